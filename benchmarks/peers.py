@@ -85,7 +85,7 @@ def run_peer(peer: str, problem: Problem, seed: int, limit: float) -> Run:
     signal.setitimer(signal.ITIMER_PROF, limit)
     try:
         log_z, se = PEERS[peer](cube, seed)
-    except TimeoutError:
+    except (TimeoutError, RuntimeError):  # dynesty gives up on some problems by raising
         log_z = se = np.nan
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)

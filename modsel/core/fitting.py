@@ -180,7 +180,9 @@ def _maximize(model: Model, hints: Sequence[Mapping[str, Any]] = ()) -> Fit:
                 "There are no standard errors: the likelihood is flat in some direction, or has a kink at its peak."
             )
 
-    params, se, start = {}, {}, 0
+    params: dict[str, Any] = {}
+    se: dict[str, Any] = {}
+    start = 0
     for name, value in space.unpack(x[None]).items():
         error = errors[start : start + value.size].reshape(value.shape[1:])
         where, start = held[space.slices[name]], start + value.size

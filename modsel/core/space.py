@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import stats
 
 from .errors import ModselError
 from .hierarchy import Hierarchical, Values

@@ -130,8 +130,13 @@ class Population:
         return self
 
 # %% ../../nbs/core/18_tempering.ipynb #bff07374
-def start_population(rng: Generator, path: Path, count: int | None = None) -> Population:
-    "A population at β = 0, by default of a size that suits the number of parameters."
+def start_population(rng: Generator, path: Path, count: int | None = None, thin: bool = False) -> Population:
+    "A population at β = 0, by default sized to the model. With `thin`, the first stone gets no more draws than the others."
     size = path.target.size
     count = count or min(250 + 12 * size, 1000)
-    return Population(rng, path, count, max(count * Population.KEPT, 0 if path.reference else min(2000 * size, 12_000)))
+    draws = count * Population.KEPT
+    population = Population(rng, path, count, max(draws, 0 if path.reference else min(2000 * size, 12_000)))
+    if thin and np.isfinite(population.points.gain).mean() > 0.25:
+        population.points = population.points.take(np.arange(draws))
+        population.chain = population.family = np.arange(draws)
+    return population
