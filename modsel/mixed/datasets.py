@@ -7,10 +7,11 @@ __all__ = ['MOST_DOSES', 'Data', 'read_data']
 
 # %% ../../nbs/mixed/01_data.ipynb #16f5e124
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import ModselError
 from .tables import Source, as_numbers, find_column, read_table, refuse
@@ -37,16 +38,37 @@ class Data:
     def take(self, subjects: NDArray) -> "Data":
         "A study of these subjects, numbered afresh, so that one who is listed twice counts as two."
         starts, counts = np.unique(self.subject, return_index=True, return_counts=True)[1:]
-        rows = np.concatenate([np.arange(starts[i], starts[i] + counts[i]) for i in subjects])
+        rows = np.concatenate([starts[i] + np.arange(int(counts[i])) for i in subjects])
         subject = np.repeat(np.arange(len(subjects)), counts[subjects])
         return Data(self.table.iloc[rows].assign(ID=subject + 1), subject)
+
+    def at_times(self, times: ArrayLike, endpoint: Any = None) -> "Data":
+        "The same subjects and doses, observed at `times` (of one `endpoint`). A covariate is that of the next record."
+        table, times = self.table, np.sort(np.asarray(times, float).ravel())
+        refuse(
+            table.TIME,
+            (table.TIME.diff() < 0) & (np.diff(self.subject, prepend=-1) == 0),
+            "it restarts, so other times are ambiguous.",
+        )
+        rows, after = [], []
+        for own in np.split(np.arange(len(table)), np.flatnonzero(np.diff(self.subject)) + 1):
+            known = table.TIME.to_numpy()[own]
+            rows.append(own[np.minimum(np.searchsorted(known, times), len(own) - 1)])
+            after.append(own[0] + np.searchsorted(known, times, "right") - 0.5)
+        source, seen = np.concatenate(rows), table[self.observed]
+        added = table.iloc[source].assign(TIME=np.tile(times, len(rows)), DV=1.0, **dict.fromkeys(_STANDARD[3:], 0))
+        key = "DVID" if "DVID" in table else "CMT"
+        added[key] = endpoint if endpoint is not None else seen[key].iloc[0] if len(seen) else 0
+        subject = np.concatenate([self.subject, self.subject[source]])
+        order = np.lexsort([np.concatenate([np.arange(len(table)), *after]), subject])
+        return Data(pd.concat([table.assign(MDV=1, CENS=0), added]).iloc[order], subject[order])
 
     def __repr__(self) -> str:
         doses = int((self.table.EVID.isin([1, 4]) * (1 + self.table.ADDL)).sum())
         censored = f" ({count} censored)" if (count := (self.table.CENS != 0).sum()) else ""
         others = ", ".join(name for name in self.table.columns if name not in _STANDARD) or "none"
-        summary = f"{len(self.ids)} subjects, {self.observed.sum()} observations{censored}, {doses} doses. Other columns: {others}"
-        return "\n".join([summary, *(f"Note: {note}" for note in self.notes)])
+        summary = f"{len(self.ids)} subjects, {self.observed.sum()} observations{censored}, {doses} doses."
+        return "\n".join([f"{summary} Other columns: {others}", *(f"Note: {note}" for note in self.notes)])
 
 
 _STANDARD = ("ID", "TIME", "DV", "MDV", "EVID", "AMT", "CMT", "RATE", "ADDL", "II", "SS", "CENS")
@@ -62,7 +84,7 @@ _UNSUPPORTED = {
 
 # %% ../../nbs/mixed/01_data.ipynb #73f6438d
 def _standard_names(table: pd.DataFrame, given: dict[str, str | None]) -> pd.DataFrame:
-    "`table` with the columns that have a meaning under their standard names. One that the user named also keeps its own."
+    "`table` with its columns under their standard names. One that the user named also keeps its own."
     for standard, name in given.items():
         if name is None:
             continue
@@ -77,11 +99,15 @@ def _standard_names(table: pd.DataFrame, given: dict[str, str | None]) -> pd.Dat
             table = table.rename(columns={found[0]: standard})
     for name in ("ID", "DV"):
         if name not in table:
-            raise ModselError(f"There is no column {name}. Name it with `{name.lower()}=`, from: {', '.join(table.columns)}.")
+            raise ModselError(
+                f"There is no column {name}. Name it with `{name.lower()}=`, from: {', '.join(table.columns)}."
+            )
     for name, meaning in _UNSUPPORTED.items():
         if name in table:
             used = table[name].notna() & (table[name] != 0)
-            refuse(table[name], used, f"it stands for {meaning}, which is not supported. Rename it if it is a covariate.")
+            refuse(
+                table[name], used, f"it stands for {meaning}, which is not supported. Rename it if it is a covariate."
+            )
     return table
 
 
@@ -105,11 +131,19 @@ def _days(dates: pd.Series) -> pd.Series:
     if (parts[0] > 999).all():
         order = order if order[0] == "y" else "ymd"
     elif order == "mdy":
-        refuse(dates, text.str.contains(".", regex=False), "DATE is month/day/year. For day.month.year, call the column DAT1.")
+        refuse(
+            dates,
+            text.str.contains(".", regex=False),
+            "DATE is month/day/year. For day.month.year, call the column DAT1.",
+        )
     year, month, day = (parts[order.index(part)] for part in "ymd")
     year = year.where(year > 99, year + np.where(year > 50, 1900, 2000))
     days = pd.to_datetime(pd.DataFrame(dict(year=year, month=month, day=day)), errors="coerce")
-    refuse(dates, days.isna(), f"{dates.name} is read in the order {'/'.join(order)}. DATE is m/d/y, DAT1 d/m/y and DAT2 y/m/d.")
+    refuse(
+        dates,
+        days.isna(),
+        f"{dates.name} is read in the order {'/'.join(order)}. DATE is m/d/y, DAT1 d/m/y and DAT2 y/m/d.",
+    )
     return (days - days.min()).dt.days
 
 
@@ -132,7 +166,11 @@ def _hours(table: pd.DataFrame) -> tuple[pd.Series, bool]:
         hour, minute, second = (parts[i].astype(float) for i in range(3))
         hour = hour.where(parts[3].isna(), hour % 12 + 12 * (parts[3] == "PM"))
         hours, clock = hours.fillna(hour + minute / 60 + second.fillna(0) / 3600), bool(hour.notna().any())
-    refuse(time, ~np.isfinite(hours), "a time is a number, a clock time such as 8:30, or a date and time such as 2024-03-31 08:30.")
+    refuse(
+        time,
+        ~np.isfinite(hours),
+        "a time is a number, a clock time such as 8:30, or a date and time such as 2024-03-31 08:30.",
+    )
     return (hours + 24 * _days(table[dates[0]]), True) if dates else (hours, clock)
 
 # %% ../../nbs/mixed/01_data.ipynb #37bfd28d
@@ -143,7 +181,9 @@ def _doses(table: pd.DataFrame) -> pd.DataFrame:
     "`table` with checked and complete columns for dosing."
     amt, rate, addl, ii, ss, dur = (_numbers(table, name) for name in ("AMT", "RATE", "ADDL", "II", "SS", "DUR"))
     evid = _numbers(table, "EVID", np.nan).fillna(((amt != 0) | (ss != 0)).astype(float))
-    refuse(evid, ~evid.isin(range(5)), "it must be 0 (observation), 1 (dose), 2 (other), 3 (reset) or 4 (reset and dose).")
+    refuse(
+        evid, ~evid.isin(range(5)), "it must be 0 (observation), 1 (dose), 2 (other), 3 (reset) or 4 (reset and dose)."
+    )
     dose, constant = evid.isin([1, 4]), (ss > 0) & (amt == 0) & (ii == 0) & (rate != 0)
     if "AMT" not in table:
         refuse(evid, dose, "that is a dose, but there is no column AMT. Name it with `amt=`.")
@@ -154,7 +194,11 @@ def _doses(table: pd.DataFrame) -> pd.DataFrame:
         refuse(column, ~dose & (column != 0), "the row is not a dose. Set EVID to 1, or clear this value.")
     rate, ii, dur = rate.where(dose, 0), ii.where(dose, 0), dur.where(dose, 0)
     refuse(ss, ~ss.isin([0, 1, 2]), "only steady states 1 and 2 are supported.")
-    refuse(rate, (rate < 0) & ~rate.isin([-1, -2]), "it must be positive, 0 (bolus), -1 (modelled rate) or -2 (modelled duration).")
+    refuse(
+        rate,
+        (rate < 0) & ~rate.isin([-1, -2]),
+        "it must be positive, 0 (bolus), -1 (modelled rate) or -2 (modelled duration).",
+    )
     refuse(rate, constant & (rate == -2), "a constant infusion has no duration.")
     refuse(addl, (addl % 1 != 0) | (addl > MOST_DOSES), f"it must be a whole number, of at most {MOST_DOSES:,}.")
     refuse(ii, ((addl > 0) | (ss > 0) & ~constant) & (ii <= 0), "ADDL and SS need a positive interval between doses.")
@@ -185,9 +229,15 @@ def _observations(table: pd.DataFrame, lloq: float | None) -> tuple[pd.DataFrame
         bound = as_numbers(text.str.extract(r"^[<>]=?\s*(.+)$")[0])
         below |= text.str.fullmatch(r"<?\s*(BLQ|BQL|BLOQ|LLOQ|LOQ)", na=False)
         dv, cens = dv.fillna(bound), cens.mask(bound.notna(), np.where(text.str.startswith("<", na=False), 1, -1))
-    refuse(table.DV, used & table.DV.notna() & ~np.isfinite(dv) & ~below, "it must be a number, `.`, `<limit` or `BLQ`.")
+    refuse(
+        table.DV, used & table.DV.notna() & ~np.isfinite(dv) & ~below, "it must be a number, `.`, `<limit` or `BLQ`."
+    )
     below = (below | (dv < limit) & (cens != -1) | (cens == 1) & dv.isna()) & used
-    refuse(table.DV, below & limit.isna() & ~(dv > 0), "it is below a limit that is not given. Add a column LLOQ, or pass `lloq=`.")
+    refuse(
+        table.DV,
+        below & limit.isna() & ~(dv > 0),
+        "it is below a limit that is not given. Add a column LLOQ, or pass `lloq=`.",
+    )
     dv, cens = dv.mask(below & limit.notna(), limit), cens.mask(below, 1)
     used &= dv.notna()
     notes = []
@@ -219,7 +269,11 @@ def read_data(
         table["ID"] = table.ID.astype(int)
     elif not comment and (numbered := as_numbers(table.ID).notna()).any():
         flagged = table.ID.astype(str).str.fullmatch(r"C\s*\d*")
-        refuse(table.ID, flagged & (flagged | numbered).all(), 'the other IDs are numbers. If C marks a comment, pass comment="C".')
+        refuse(
+            table.ID,
+            flagged & (flagged | numbered).all(),
+            'the other IDs are numbers. If C marks a comment, pass comment="C".',
+        )
     subject, dosed = pd.factorize(table.ID)[0], bool((table.EVID != 0).any())
     if "TIME" not in table:
         if dosed:
@@ -234,7 +288,11 @@ def read_data(
     remedy = "Give it a new ID, or move its rows together" + ("." if dosed else ' (`id="ID"` does so).')
     refuse(table.ID, step < 0, f"this ID appeared earlier, and NONMEM would start a new subject here. {remedy}")
     back = (table.TIME.diff() < 0) & (step == 0) & (table.EVID < 3)
-    refuse(table.TIME, back, "time runs backwards. It may restart only at EVID 3 or 4, and clock times past midnight need a DATE.")
+    refuse(
+        table.TIME,
+        back,
+        "time runs backwards. It may restart only at EVID 3 or 4, and clock times past midnight need a DATE.",
+    )
     if clock:
         table["TIME"] = (table.TIME - table.TIME.groupby(subject).transform("first")).round(9)
         notes.append("TIME is in hours since each subject's first record.")

@@ -125,7 +125,12 @@ class StudentT(Normal):
     "Error with heavy tails: Student's t with `df` degrees of freedom, scaled as `Normal` is."
 
     def __init__(
-        self, mean: ArrayLike, scale: ArrayLike | None = None, df: ArrayLike = 4, *, proportional: ArrayLike | None = None
+        self,
+        mean: ArrayLike,
+        scale: ArrayLike | None = None,
+        df: ArrayLike = 4,
+        *,
+        proportional: ArrayLike | None = None,
     ) -> None:
         super().__init__(mean, scale, proportional=proportional)
         self.df = np.asarray(df, float)
@@ -169,7 +174,9 @@ class Binomial(Distribution):
 
     def logpdf(self, y: NDArray, censored: NDArray | None = None) -> NDArray:
         ways = -np.log1p(self.n) - special.betaln(y + 1, self.n - y + 1)
-        return np.where(self.p * self.q >= 0, ways + special.xlogy(y, self.p) + special.xlogy(self.n - y, self.q), np.nan)
+        return np.where(
+            self.p * self.q >= 0, ways + special.xlogy(y, self.p) + special.xlogy(self.n - y, self.q), np.nan
+        )
 
     def features(self, y: NDArray, censored: NDArray | None = None) -> Features:
         return [(2 * np.sqrt(self.n) * np.arctan2(np.sqrt(self.p), np.sqrt(self.q)), 1.0)]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import ModselError
-from .records import Batch, Records
+from .batches import Batch, Records
 from .tables import place
 
 ByCompartment = Mapping[int, Any] | None
@@ -34,7 +34,9 @@ def _deliveries(batch: Batch, count: int, **options: ByCompartment) -> list[NDAr
     found: dict[str, Any] = dict(lag=0.0, bioavailability=1.0, rate=np.nan, duration=np.nan)
     for name, given in options.items():
         if given is not None and not (isinstance(given, Mapping) and all(key in range(1, count + 1) for key in given)):
-            raise ModselError(f"`{name}` must map compartment numbers, from 1 to {count}, to values, as in `{name}={{1: ...}}`.")
+            raise ModselError(
+                f"`{name}` must map compartment numbers, from 1 to {count}, to values, as in `{name}={{1: ...}}`."
+            )
         for number, value in (given or {}).items():
             if np.ndim(value) and np.shape(value)[-1] > 1:
                 value = np.broadcast_to(value, (*np.shape(value)[:-2], len(into), batch.width))
@@ -48,14 +50,22 @@ def _deliveries(batch: Batch, count: int, **options: ByCompartment) -> list[NDAr
         rate = np.where(coded == -1, found["rate"], np.where(coded > 0, coded, np.inf))
         duration = np.where(coded == -2, found["duration"], amount / rate)
         # A constant infusion is a series of doses that each last one unit of time.
-        lag, amount, duration = (np.where(doses["constant"], a, b) for a, b in ((0, lag), (rate, amount), (1, duration)))
+        lag, amount, duration = (
+            np.where(doses["constant"], a, b) for a, b in ((0, lag), (rate, amount), (1, duration))
+        )
     if not (valid := (lag >= 0) & (duration >= 0) & np.isfinite(lag + duration)).all():
         lag, amount, duration = np.where(valid, lag, 0), np.where(valid, amount, np.nan), np.where(valid, duration, 0)
     return [lag, amount, duration]
 
 
 def amounts(
-    s: Records, advance: Any, slopes: Any, params: Sequence[Any], initial: Sequence[Any], work: int, **options: ByCompartment
+    s: Records,
+    advance: Any,
+    slopes: Any,
+    params: Sequence[Any],
+    initial: Sequence[Any],
+    work: int,
+    **options: ByCompartment,
 ) -> NDArray:
     "Walk through the schedule, with `work` rows of scratch for `advance`. Returns [compartment, ..., subject, record]."
     from modsel.mixed import walk
@@ -71,11 +81,14 @@ def amounts(
             target[...] = value
         packed.append(array.reshape(*array.shape[:3], lanes))
     out = np.zeros((len(batch.subjects), batch.width, len(initial), lanes))
-    status = walk.walk(advance, slopes, *batch.study.schedule[:3], batch.subjects, *packed, out, np.zeros((work, lanes)))
+    arrays = [*batch.study.schedule[:3], batch.subjects, *packed, out, np.zeros((work, lanes))]
+    status = walk.walk(advance, slopes, *arrays)
     if status == walk.NO_STEADY_STATE:
         batch.study.trouble = "No steady state was found: an amount grows without limit under the repeated dose."
     elif status == walk.TOO_MANY_STEPS:
-        batch.study.trouble = "The differential equations could not be solved: they blow up, or are too stiff or too rough."
+        batch.study.trouble = (
+            "The differential equations could not be solved: they blow up, or are too stiff or too rough."
+        )
     return np.moveaxis(out.reshape(*out.shape[:3], *lead), (0, 1), (-2, -1))
 
 # %% ../../nbs/mixed/05_pk.ipynb #d25722a7
@@ -106,7 +119,9 @@ def _after_one_dose(time: NDArray, rate: Any, ka: Any, size: Any) -> NDArray:
     return np.exp(-np.minimum(ka, rate) * time) * np.expm1(-gap * time) * (-size * ka / gap)
 
 
-def _concentration(s: Records, cl: Any, volumes: Sequence[Any], flows: Sequence[Any], ka: Any, **options: ByCompartment) -> NDArray:
+def _concentration(
+    s: Records, cl: Any, volumes: Sequence[Any], flows: Sequence[Any], ka: Any, **options: ByCompartment
+) -> NDArray:
     batch, n, depot = s._batch, len(volumes), int(ka is not None)
     rates, vectors = _modes(cl, volumes, flows)
     varying = any(np.ndim(value) and np.shape(value)[-1] > 1 for value in (*rates, ka))
@@ -114,7 +129,9 @@ def _concentration(s: Records, cl: Any, volumes: Sequence[Any], flows: Sequence[
         lag, amount, _ = _deliveries(batch, n + depot, **options)
         time = batch.cut(batch.study.since_only_dose) - lag
         size = amount / volumes[0] if depot else amount / volumes[0] * (time >= -1e-12)
-        first, *rest = (_after_one_dose(np.maximum(time, 0), k, ka, size * u**2) for k, u in zip(rates, vectors[0], strict=True))
+        first, *rest = (
+            _after_one_dose(np.maximum(time, 0), k, ka, size * u**2) for k, u in zip(rates, vectors[0], strict=True)
+        )
         return sum(rest, first)
     from modsel.mixed.walk import advance_linear, no_slopes
 
@@ -122,7 +139,9 @@ def _concentration(s: Records, cl: Any, volumes: Sequence[Any], flows: Sequence[
     there = [vectors[j][i] / roots[j] for i in range(n) for j in range(n)]
     back = [vectors[j][i] * roots[j] for j in range(n) for i in range(n)]
     params = [ka if depot else 0.0, *rates, *there, *back]
-    return np.divide(amounts(s, advance_linear, no_slopes, params, [0.0] * (n + depot), n, **options)[depot], volumes[0], order="C")
+    return np.divide(
+        amounts(s, advance_linear, no_slopes, params, [0.0] * (n + depot), n, **options)[depot], volumes[0], order="C"
+    )
 
 # %% ../../nbs/mixed/05_pk.ipynb #5970c9fc
 def one_compartment(
@@ -140,7 +159,9 @@ def one_compartment(
     return _concentration(s, cl, [v], [], ka, lag=lag, bioavailability=bioavailability, rate=rate, duration=duration)
 
 
-def two_compartment(s: Records, *, cl: Any, v: Any, q: Any, v2: Any, ka: Any = None, **dosing: ByCompartment) -> NDArray:
+def two_compartment(
+    s: Records, *, cl: Any, v: Any, q: Any, v2: Any, ka: Any = None, **dosing: ByCompartment
+) -> NDArray:
     "The concentration in a central volume `v` that exchanges with `v2` at the flow `q`. `dosing` is as above."
     return _concentration(s, cl, [v, v2], [q], ka, **dosing_options(dosing))
 

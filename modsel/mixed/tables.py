@@ -12,6 +12,7 @@ from collections.abc import Collection
 from numbers import Real
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import charset_normalizer
 import numpy as np
@@ -19,7 +20,7 @@ import pandas as pd
 
 from ..core.errors import ModselError
 
-Source = str | PathLike | pd.DataFrame
+Source: TypeAlias = str | PathLike | pd.DataFrame
 MISSING = {"", ".", "NA", "N/A", "#N/A", "NAN", "NULL"}
 
 # %% ../../nbs/mixed/00_tables.ipynb #457ce0c0
@@ -62,16 +63,23 @@ def _find_header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, l
 def _read_text(path: Path, wanted: Collection[str], comment: str) -> tuple[pd.DataFrame, str, list[str]]:
     "The fields of a file as text, its separator, and notes on the rows that were left out."
     try:
-        text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        text = charset_normalizer.from_bytes(
+            path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
     except OSError as error:
         raise ModselError(f"Cannot read '{path}': {error.strerror}.") from None
     if text is None or "\0" in str(text):
-        raise ModselError(f"'{path}' is not a text file. Save it as CSV, or read it with pandas and pass the DataFrame.")
+        raise ModselError(
+            f"'{path}' is not a text file. Save it as CSV, or read it with pandas and pass the DataFrame."
+        )
     if not str(text).strip():
         raise ModselError(f"'{path}' is empty.")
     lines = re.split(r"\r\n|\r|\n", str(text))
     start, separator, names = _find_header(lines, wanted)
-    marks, has_number = ("#", "@", *comment, *(";" if separator != ";" else "")), re.compile(r"[<>+\-−]?\s*[.,]?\d").match
+    marks, has_number = (
+        ("#", "@", *comment, *(";" if separator != ";" else "")),
+        re.compile(r"[<>+\-−]?\s*[.,]?\d").match,
+    )
     rows, skipped = {}, []
     for number, line in enumerate(lines[start + 1 :], start + 2):
         fields = _split(line, separator)
@@ -95,7 +103,11 @@ def _read_text(path: Path, wanted: Collection[str], comment: str) -> tuple[pd.Da
 
 # %% ../../nbs/mixed/00_tables.ipynb #799f9e6f
 def _decimal_mark(columns: list[pd.Series], separator: str) -> str:
-    commas = [(c, found) for c in columns if (found := c.str.fullmatch(r"[<>]?\s*[-+]?[\d.]*,\d+([eE][-+]?\d+)?", na=False)).any()]
+    commas = [
+        (c, found)
+        for c in columns
+        if (found := c.str.fullmatch(r"[<>]?\s*[-+]?[\d.]*,\d+([eE][-+]?\d+)?", na=False)).any()
+    ]
     if not commas:
         return "."
     if separator != ";" and all(c[found].str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all() for c, found in commas):
@@ -111,7 +123,11 @@ def _with_points(column: pd.Series, decimal: str) -> pd.Series:
     group = re.escape("." if decimal == "," else ",")
     grouped = column.str.fullmatch(rf"-?[1-9]\d{{0,2}}({group}\d{{3}})+({re.escape(decimal)}\d*)?", na=False)
     column = column.mask(grouped, column[grouped].str.replace(group, "", regex=True))
-    return column.str.replace(r"^([<>]?\s*[-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True) if decimal == "," else column
+    return (
+        column.str.replace(r"^([<>]?\s*[-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
+        if decimal == ","
+        else column
+    )
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
@@ -133,7 +149,9 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         named = [name for name in source.index.names if name is not None and name not in source.columns]
         table = source.reset_index(named) if named else source
-        table = table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row")).rename(columns=lambda name: str(name).strip())
+        table = table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row")).rename(
+            columns=lambda name: str(name).strip()
+        )
         separator, notes = "", list[str]()
     elif isinstance(source, str | PathLike):
         table, separator, notes = _read_text(Path(source).expanduser(), wanted, comment)
@@ -152,12 +170,16 @@ def read_table(
             clean = distinct.astype(str).str.strip().str.replace("−", "-")
             texts[name] = distinct, clean.mask(clean.str.upper().isin(MISSING))
     kept = {name.upper() for name in labels}
-    mark = decimal or _decimal_mark([clean for name, (_, clean) in texts.items() if name.upper() not in kept], separator)
+    mark = decimal or _decimal_mark(
+        [clean for name, (_, clean) in texts.items() if name.upper() not in kept], separator
+    )
     for name, (distinct, clean) in texts.items():
         if name.upper() not in kept and (decimal or mark == ","):
             clean = _with_points(clean, mark)
         numbers = as_numbers(clean)
-        numeric = numbers.count() == clean.count() and (name.upper() not in kept or numbers.nunique() == clean.nunique())
+        numeric = numbers.count() == clean.count() and (
+            name.upper() not in kept or numbers.nunique() == clean.nunique()
+        )
         table[name] = table[name].map(dict(zip(distinct, numbers if numeric else clean, strict=True)))
         table[name] = table[name].astype(float if numeric else object)
     return table, notes

@@ -9,13 +9,14 @@ __all__ = ['SLOPES', 'ADVANCE', 'SOLVED', 'NO_STEADY_STATE', 'TOO_MANY_STEPS', '
 # %% ../../nbs/mixed/04_walk.ipynb #65a23667
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numba
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from .records import CONSTANT_INFUSION
+from .batches import CONSTANT_INFUSION
 
 # %% ../../nbs/mixed/04_walk.ipynb #c25f6ad0
 _vector, _matrix, _stack = types.float64[::1], types.float64[:, ::1], types.float64[:, :, :, ::1]
@@ -23,7 +24,8 @@ SLOPES = types.void(_vector, _matrix, _matrix, _matrix)  # times, amounts, param
 ADVANCE = types.int64(types.FunctionType(SLOPES), _matrix, _vector, _vector, _matrix, _matrix, _matrix)
 SOLVED, NO_STEADY_STATE, TOO_MANY_STEPS = 0, 1, 2
 MOST_OVERLAP = 200  # dosing intervals that a lag and an infusion may span at steady state
-OPTIONS = dict(cache="__file__" in globals(), error_model="numpy")  # a notebook has no file to keep a cache beside
+# A notebook has no file to keep a cache beside.
+OPTIONS: dict[str, Any] = dict(cache="__file__" in globals(), error_model="numpy")
 _START, _END, _RATE, _BOLUS, _INTO = range(5)
 
 # %% ../../nbs/mixed/04_walk.ipynb #90312ae9
@@ -39,7 +41,14 @@ def _enqueue(entry: NDArray, time: float, dose: NDArray, compartment: int) -> No
 
 @numba.njit(**OPTIONS)
 def _run(
-    advance: Callable, slopes: Callable, y: NDArray, start: float, end: float, queue: NDArray, params: NDArray, room: tuple
+    advance: Callable,
+    slopes: Callable,
+    y: NDArray,
+    start: float,
+    end: float,
+    queue: NDArray,
+    params: NDArray,
+    room: tuple,
 ) -> int:
     "Carry the amounts `y` from `start` to `end`, giving the doses in `queue` as they fall due."
     now, stop, inflow, work = room
@@ -127,7 +136,12 @@ def _steady_state(
     "Replace `x` by the amounts at `time` after endless doses, using `queue` as scratch."
     n, lanes = x.shape
     phased, ends, step = dose.copy(), np.empty((n + 1, n, lanes)), np.empty((n, lanes))
-    bumps, matrix, pivots, settled = np.empty((n, lanes)), np.empty((n, n)), np.empty(n, np.int64), np.zeros(lanes, np.bool_)
+    bumps, matrix, pivots, settled = (
+        np.empty((n, lanes)),
+        np.empty((n, n)),
+        np.empty(n, np.int64),
+        np.zeros(lanes, np.bool_),
+    )
     for lane in range(lanes):
         phased[0, lane] %= interval
     status = SOLVED
@@ -135,11 +149,15 @@ def _steady_state(
         for j in range(n + 1 if round else 1):  # the interval from x, then from x with each amount raised in turn
             copy(x, ends[j])
             for lane in range(lanes if j else 0):
-                bumps[j - 1, lane] = 1e-4 * (abs(x[j - 1, lane]) + abs(ends[0, j - 1, lane])) + 1e-6 * abs(dose[1, lane]) + 1e-100
+                bumps[j - 1, lane] = (
+                    1e-4 * (abs(x[j - 1, lane]) + abs(ends[0, j - 1, lane])) + 1e-6 * abs(dose[1, lane]) + 1e-100
+                )
                 ends[j, j - 1, lane] += bumps[j - 1, lane]
             count = _earlier_doses(queue, time - interval, interval, phased, compartment)
             _enqueue(queue[count], time - interval, phased, compartment)
-            status = max(status, _run(advance, slopes, ends[j], time - interval, time, queue[: count + 1], params, room))
+            status = max(
+                status, _run(advance, slopes, ends[j], time - interval, time, queue[: count + 1], params, room)
+            )
         if not round:
             copy(ends[0], x)
             continue
@@ -155,7 +173,11 @@ def _steady_state(
             for i in range(n):
                 x[i, lane] += step[i, lane]
                 settled[lane] &= not abs(step[i, lane]) > 1e-2 * bumps[i, lane]
-                if abs(x[i, lane]) > 1e7 * abs(dose[1, lane]) and abs(step[i, lane]) > 0.3 * abs(x[i, lane]) and round > 1:
+                if (
+                    abs(x[i, lane]) > 1e7 * abs(dose[1, lane])
+                    and abs(step[i, lane]) > 0.3 * abs(x[i, lane])
+                    and round > 1
+                ):
                     x[i, lane], status = np.nan, max(status, NO_STEADY_STATE)
             done &= settled[lane]
         if done:
@@ -198,7 +220,10 @@ def walk(
         for event in range(begin, first[subjects[unit] + 1]):
             time, interval, code = times[event, 0], times[event, 1], codes[event]
             column, output, dose, compartment, reset, state = code[0], code[1], code[2], code[3], code[4], code[5]
-            current, baseline = params[unit, min(column, params.shape[1] - 1)], initial[unit, min(column, initial.shape[1] - 1)]
+            current, baseline = (
+                params[unit, min(column, params.shape[1] - 1)],
+                initial[unit, min(column, initial.shape[1] - 1)],
+            )
             if reset or event == begin:
                 size = 0
                 copy(baseline, y)
@@ -219,7 +244,9 @@ def walk(
                     copy(old[:size], queue)
                 if state:
                     copy(baseline, steady)
-                    found = _steady_state(advance, slopes, steady, time, interval, given, compartment, queue[size:], current, room)
+                    found = _steady_state(
+                        advance, slopes, steady, time, interval, given, compartment, queue[size:], current, room
+                    )
                     status = max(status, found)
                     for i in range(y.size):
                         y.flat[i] += steady.flat[i] - baseline.flat[i]
@@ -241,7 +268,9 @@ def _filled(rate: float, time: float) -> float:
 
 
 @numba.cfunc(ADVANCE, **OPTIONS)
-def advance_linear(slopes: Callable, y: NDArray, now: NDArray, stop: NDArray, inflow: NDArray, params: NDArray, work: NDArray) -> int:
+def advance_linear(
+    slopes: Callable, y: NDArray, now: NDArray, stop: NDArray, inflow: NDArray, params: NDArray, work: NDArray
+) -> int:
     "The exact solution for one to three compartments, with or without a depot before them."
     n = int(math.sqrt(len(params) / 2))
     depot = len(y) - n
@@ -260,7 +289,11 @@ def advance_linear(slopes: Callable, y: NDArray, now: NDArray, stop: NDArray, in
             mode = mode * decay + (feed * _filled(rate, time) if feed else 0.0)
             if surplus:
                 gap = ka - rate
-                mode += params[row, lane] * surplus * ((decay - left) / gap if abs(gap * time) > 0.5 else decay * _filled(gap, time))
+                mode += (
+                    params[row, lane]
+                    * surplus
+                    * ((decay - left) / gap if abs(gap * time) > 0.5 else decay * _filled(gap, time))
+                )
             work[i, lane] = mode
         for j in range(n):
             amount = 0.0

@@ -78,7 +78,11 @@ class Study:
             if (found := find_column(table, name)) is None:
                 raise ModselError(f"The model reads `s.{name}`, but the columns are: {', '.join(table.columns)}.")
             values = table[found]
-            if found != "ID" and values.dtype == object and (numbers := as_numbers(values)).count() > values.count() / 2:
+            if (
+                found != "ID"
+                and values.dtype == object
+                and (numbers := as_numbers(values)).count() > values.count() / 2
+            ):
                 refuse(values, values.notna() & numbers.isna(), "the rest of this column is numbers.")
             constant = found != "DV" and (values.groupby(subject).nunique() <= 1).all()
             if constant:
@@ -100,7 +104,9 @@ class Study:
         evid, ss, ii, cmt = (table[name].to_numpy() for name in ("EVID", "SS", "II", "CMT"))
         rows, real, dose = _padded(subject, (evid == 1) | (evid == 4))
         if not real.any():
-            raise ModselError("The model needs doses, but the data have none. Give each dose a row with its amount in AMT.")
+            raise ModselError(
+                "The model needs doses, but the data have none. Give each dose a row with its amount in AMT."
+            )
         events = list_events(self.data)
         events = events[(self.chosen | (dose >= 0) | (evid == 3))[events.row]]
         row, record = events.row.to_numpy(), events.record.to_numpy()
