@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['Bounded', 'Positive', 'Real', 'examples', 'pk', 'FO', 'FOCE', 'LaplaceI', 'Quadrature', 'Data', 'read_data',
            'Bernoulli', 'Binomial', 'LogNormal', 'Normal', 'Poisson', 'StudentT', 'PopulationFit', 'formula', 'MAP',
-           'JointMAP', 'PopulationModel', 'model', 'records']
+           'SAEM', 'BayesMCMC', 'JointMAP', 'PopulationModel', 'model', 'records']
 
 # %% ../../nbs/mixed/99_api.ipynb #399a1c13
 # ruff: noqa: F401
 from ..core.parameters import Bounded, Positive, Real
 from . import examples, pk
 from .approximations import FO, FOCE, LaplaceI, Quadrature
+from .bayes import BayesMCMC
+from .saem import SAEM
 from .datasets import Data, read_data
 from .distributions import Bernoulli, Binomial, LogNormal, Normal, Poisson, StudentT
 from .fits import PopulationFit
@@ -41,6 +43,8 @@ _all_ = [
     "PopulationFit",
     "formula",
     "MAP",
+    "SAEM",
+    "BayesMCMC",
     "JointMAP",
     "PopulationModel",
     "model",

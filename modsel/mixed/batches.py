@@ -68,7 +68,7 @@ class Study:
         self.y = np.where(self.observed, data.table.DV.to_numpy()[self.rows], 1.0)
         self.censored = np.where(self.observed, data.table.CENS.to_numpy()[self.rows], 0)
         self.read: dict[str, NDArray] = {}  # the columns that the model has asked for
-        self.dosed = False  # whether the model has used the doses
+        self.remarks: set[str] | None = None  # what a model has to say of its estimates, while that is being asked
         self.trouble = ""  # why a solver last gave up
 
     def column(self, name: str) -> NDArray:

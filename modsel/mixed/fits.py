@@ -30,7 +30,7 @@ class PopulationFit(Fit):
     covariances: dict[str, pd.DataFrame] = field(
         default_factory=dict
     )  # of the estimates, by kind; `se` is of the first
-    estimator: Any = None  # the method, as it was passed to `fit`
+    seed: int | None = None  # which repeats a method that draws random numbers
     log_posterior: float | None = None  # the objective, if priors were part of it
 
     @property
@@ -206,6 +206,10 @@ def report(
     kinds = sorted(verdict.covariances, key=lambda kind: kind != model.standard_errors)
     covariances = {kind: pd.DataFrame(verdict.covariances[kind], names, names) for kind in kinds}
     se = np.sqrt(np.diag(verdict.covariances[kinds[0]])) if kinds else np.full(len(names), np.nan)
+    study = model.kernel.study
+    study.remarks = set()
+    model.kernel.at(values, 0 * z)
+    said, study.remarks = sorted(study.remarks), None
     return kind(
         **model.labels(),
         loglik=float(areas.sum()),
@@ -214,7 +218,7 @@ def report(
         se=dict(zip(names, se.tolist(), strict=True)),
         converged=not verdict.problems,
         problems=tuple(verdict.problems),
-        notes=(*model.notes, *verdict.notes),
+        notes=tuple(dict.fromkeys([*model.notes, *verdict.notes, *said])),
         values=values,
         z=z,
         areas=areas,

@@ -23,15 +23,28 @@ from .batches import Batch
 from .summit import Summit, begin, climb, find_summit
 
 # %% ../../nbs/mixed/13_methods.ipynb #f3ca2584
-def starting_values(parameters: Parameters, priors: bool) -> NDArray:
-    "The starts. With `priors`, one that its prior rules out gives way to the prior's median."
-    moved = {}
+@np.errstate(all="ignore")
+def starting_values(integrand: Integrand, priors: bool = False) -> NDArray:
+    "The starts, with an absurdly small error made larger. With `priors`, one that its prior rules out is replaced."
+    parameters, study, moved = integrand.parameters, integrand.study, {}
     for name, p in parameters.all.items():
         if priors and p.prior is not None and not p.fixed and not p.prior.support()[0] < p.start < p.prior.support()[1]:
-            moved[name] = (p.prior.ppf if hasattr(p.prior, "ppf") else p.prior.icdf)(
-                p.prior.cdf(np.array([p.low, p.high])).mean()
-            )
-    return parameters.pack(moved)
+            quantile = p.prior.ppf if hasattr(p.prior, "ppf") else p.prior.icdf
+            moved[name] = quantile(p.prior.cdf(np.array([p.low, p.high])).mean())
+    values, zero = parameters.pack(moved), np.zeros((study.size, integrand.q))
+
+    def typical(values: NDArray) -> tuple[float, NDArray]:
+        outcome = integrand.at(values, zero)
+        return outcome.loglik().sum() / study.observed.sum(), outcome.each(lambda d: d.prediction)
+
+    # Residuals of thousands of standard deviations would drown the finite differences in rounding error.
+    for i in [] if priors or typical(values)[0] > -1e4 else parameters.free[parameters.free < len(parameters.typical)]:
+        while (before := typical(values))[0] < -100 and parameters.all[parameters.names[i]].high == np.inf:
+            after = typical(larger := values * np.where(np.arange(len(values)) == i, 10, 1))
+            if not (after[0] > before[0] and np.array_equal(after[1], before[1], equal_nan=True)):
+                break
+            values = larger
+    return values
 
 
 def summit_by(
@@ -39,7 +52,7 @@ def summit_by(
 ) -> Summit:
     "The summit of `method`, from the model's own starts."
     start, z = (
-        starting_values(integrand.parameters, log_prior is not None),
+        starting_values(integrand, log_prior is not None),
         np.zeros((integrand.study.size, integrand.q)),
     )
     method.check(integrand, start)
@@ -55,10 +68,7 @@ def maximum(model: Any, method: Approximation, log_prior: LogPrior | None = None
     "Fit `model` by an approximation."
     summit = summit_by(model.kernel, method, log_prior)
     z = summit.point.z if method.uses_peaks else model.kernel.modes(summit.values)
-    labels = (
-        dict(method=method.name, estimator=method, log_posterior=float(summit.point.value) if log_prior else None)
-        | labels
-    )
+    labels = dict(method=method.name, log_posterior=float(summit.point.value) if log_prior else None) | labels
     return report(model, summit.values, z, summit.point.areas, judge(summit), PopulationFit, **labels)
 
 # %% ../../nbs/mixed/13_methods.ipynb #b9230b30
@@ -86,7 +96,7 @@ class MAP:
         parameters = model.parameters
         if not any(p.prior is not None for i, p in enumerate(parameters.all.values()) if i not in parameters.pairs):
             raise ModselError("`MAP` needs a prior, as in `Positive(2.7, prior=stats.lognorm(1, scale=3))`.")
-        return maximum(model, self.method, prior_density(parameters), method=f"MAP({self.method.name})", estimator=self)
+        return maximum(model, self.method, prior_density(parameters), method=f"MAP({self.method.name})")
 
 # %% ../../nbs/mixed/13_methods.ipynb #86b56f47
 @dataclass(frozen=True)
@@ -101,7 +111,7 @@ class JointMAP(Approximation):
     def estimate(self, model: Any) -> PopulationFit:
         "Fit `model`."
         integrand, parameters = model.kernel, model.parameters
-        log_prior, start, sds = prior_density(parameters), starting_values(parameters, True), parameters.sds
+        log_prior, start, sds = prior_density(parameters), starting_values(integrand, True), parameters.sds
 
         def collapsed(values: NDArray) -> NDArray:
             return abs(np.diag(parameters.root(values))) < 1e-4 * start[sds]
@@ -131,7 +141,5 @@ class JointMAP(Approximation):
                 (verdict.notes if guarded else verdict.problems).append(
                     f"{spike(unbounded)}. This is only a local peak."
                 )
-        labels: dict[str, Any] = dict(
-            method=self.name, estimator=self, marginal=False, log_posterior=float(point.value)
-        )
+        labels: dict[str, Any] = dict(method=self.name, marginal=False, log_posterior=float(point.value))
         return report(model, values, point.z, point.areas, verdict, **labels)

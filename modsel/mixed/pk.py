@@ -21,7 +21,6 @@ ByCompartment = Mapping[int, Any] | None
 # %% ../../nbs/mixed/05_pk.ipynb #b02a4b3c
 def _deliveries(batch: Batch, count: int, **options: ByCompartment) -> list[NDArray]:
     "The lag, amount and duration of each dose, as [..., subject, dose], for a model of `count` compartments."
-    batch.study.dosed = True
     doses = {name: values[batch.subjects] for name, values in batch.study.schedule.doses.items()}
     into, coded = doses["CMT"], doses["RATE"]
 
@@ -124,6 +123,11 @@ def _concentration(
 ) -> NDArray:
     batch, n, depot = s._batch, len(volumes), int(ka is not None)
     rates, vectors = _modes(cl, volumes, flows)
+    if batch.study.remarks is not None and depot and n == 1 and np.mean(ka < rates[0]) > 0.5:
+        batch.study.remarks.add(
+            "Absorption is slower than elimination (flip-flop). The two rates can change places: start `ka` above "
+            "CL/V to find the other peak."
+        )
     varying = any(np.ndim(value) and np.shape(value)[-1] > 1 for value in (*rates, ka))
     if batch.study.since_only_dose is not None and not varying:
         lag, amount, _ = _deliveries(batch, n + depot, **options)
