@@ -9,6 +9,7 @@ __all__ = ['main']
 import click
 
 from .commands.models import compare_command
+from .commands.sequences import phylo_command
 
 # %% ../nbs/commands/99_cli.ipynb #a5a273a0
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -18,3 +19,4 @@ def main() -> None:
 
 
 main.add_command(compare_command)
+main.add_command(phylo_command)

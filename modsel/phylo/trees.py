@@ -115,9 +115,8 @@ def read_trees(source: Source) -> list[Tree]:
 
     if isinstance(source, str) and source.lstrip().startswith(("(", "[")) and source.rstrip().endswith((";", ")")):
         source = source.encode()
-    stem = "tree" if isinstance(source, bytes) else None
     with reading(source) as text:
-        stem = stem or Path(source).stem  # type: ignore[arg-type]
+        stem = "" if isinstance(source, bytes) else Path(source).stem
         if text.lstrip().startswith(">") or re.match(r"\s*\d+[ \t]+\d+\s", text):
             raise ModselError("This is an alignment, not a tree in Newick or NEXUS.")
         limit = sys.getrecursionlimit()
@@ -154,7 +153,7 @@ def read_trees(source: Source) -> list[Tree]:
                 if node.parent_node
             ]
             unrooted = from_edges(names, edges)
-            label = stem if len(parsed) == 1 else f"{stem} {count}"
+            label = stem if len(parsed) == 1 else f"{stem or 'tree'} {count}"
             trees.append(replace(unrooted, lengths=np.maximum(unrooted.lengths, 0), label=label))
         return trees
 
