@@ -7,6 +7,7 @@ __all__ = ['schedule', 'Kernel']
 
 # %% ../../nbs/phylo/10_kernel.ipynb #8abba2a1
 import sys
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numba import njit
@@ -150,11 +151,14 @@ class _Announce(event.Listener):
 event.register("numba:compile", _Announce())
 
 # %% ../../nbs/phylo/10_kernel.ipynb #a506ca6f
-def _rows(rows: int, width: int = WIDTH) -> NDArray:
-    "Zeros that start on a line of the processor's cache, so that no load straddles two."
-    space = np.zeros(rows * width + 8)
-    start = -space.__array_interface__["data"][0] % 64 // 8
-    return space[start : start + rows * width]
+_LOG_2, _ONES = np.log(2), np.ones(FOLDED)
+
+
+def _scratch(*sizes: int) -> list[NDArray]:
+    "Empty arrays that each start on a line of the processor's cache, so that no load straddles two."
+    space = np.empty(sum(sizes) + 8)
+    starts = accumulate(sizes, initial=-space.ctypes.data % 64 // 8)
+    return [space[start:end] for start, end in pairwise(starts)]
 
 
 class Kernel:
@@ -169,6 +173,7 @@ class Kernel:
         self.constant = ((np.bitwise_and.reduce(padded) >> np.arange(n_states)[:, None]) & 1).astype(float)
         self.steps, self.n_states, self.n_branches = schedule(tree), n_states, tree.n_branches
 
+    @np.errstate(divide="ignore")
     def _run(self, P: NDArray, frequencies: NDArray, pinv: NDArray, slopes: bool) -> tuple[NDArray, ...]:
         "The log-likelihood of each pattern under each draw, and the sums that slopes are made of."
         S, nodes, categories = self.n_states, len(self.steps), P.shape[2]
@@ -178,15 +183,13 @@ class Kernel:
         invariable = (pinv[:, None] * frequencies) @ self.constant
         roots = np.ascontiguousarray(frequencies * ((1 - pinv) / categories)[:, None])
         sizes = [S, kept * nodes * S, slopes * nodes * S, kept * nodes, categories, categories]
-        space, ends = _rows(sum(sizes)), np.cumsum([0, *sizes]) * WIDTH
-        scratch = [space[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+        by_transition, *scratch = _scratch(slopes * P.size * FOLDED, *(size * WIDTH for size in sizes))
         digits, powers = np.empty((2, *invariable.shape))
-        by_transition, by_root = _rows(slopes * P.size, FOLDED), np.zeros(S * FOLDED)
+        by_transition[:], by_root = 0, np.zeros(S * FOLDED)
         inputs = (0,) * S, self.steps, self.masks, self.counts, np.ascontiguousarray(P, float), roots, invariable
         arguments: list = [*inputs, *scratch, digits, powers, by_transition, by_root, slopes]
         _sweep(*arguments)
-        with np.errstate(divide="ignore"):
-            return np.log(digits) + np.log(2) * powers, by_transition, by_root
+        return np.log(digits) + _LOG_2 * powers, by_transition, by_root
 
     def loglik(self, P: NDArray, frequencies: NDArray, pinv: NDArray) -> NDArray:
         "The log-likelihood of each draw of `P[draw, branch, category, i, j]`, `frequencies[draw, i]` and `pinv[draw]`."
@@ -195,9 +198,8 @@ class Kernel:
     def slopes(self, P: NDArray, frequencies: NDArray, pinv: float) -> tuple[float, NDArray, NDArray, float]:
         "The log-likelihood of one draw, and its slopes in `P`, `frequencies` and `pinv`, each with the others held."
         (sites,), by_transition, by_root = self._run(P[None], frequencies[None], np.array([pinv]), True)
-        ones = np.ones(FOLDED)
-        variable = by_root.reshape(-1, FOLDED) @ ones / P.shape[1]
+        variable = by_root.reshape(-1, FOLDED) @ _ONES / P.shape[1]
         constant = self.constant @ (self.counts * np.exp(np.minimum(-sites, 600)))
-        by_transition = (by_transition.reshape(-1, FOLDED) @ ones).reshape(P.shape).mT
+        by_transition = (by_transition.reshape(-1, FOLDED) @ _ONES).reshape(P.shape).mT
         by_pinv = (constant - variable) @ frequencies
         return float(sites @ self.counts), by_transition, (1 - pinv) * variable + pinv * constant, by_pinv

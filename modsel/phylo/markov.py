@@ -64,18 +64,19 @@ def chain_slopes(chain: Chain, times: NDArray, by_transition: NDArray) -> tuple[
     exchange, frequencies, mu, values, left, right = chain
     rotated = left.T @ by_transition @ right.T
     change = np.expm1(times[:, None] * values)
-    by_time = (np.einsum("tkk->tk", rotated) * (change + 1)) @ values
+    by_time = (rotated.diagonal(0, 1, 2) * (change + 1)) @ values
 
     gaps = values[:, None] - values
     equal = np.abs(gaps) < 1e-7
-    apart = np.einsum("tkl,tk->kl", rotated, change) - np.einsum("tkl,tl->kl", rotated, change)
-    together = np.einsum("tkl,tk->kl", rotated, times[:, None] * (change + 1))
+    sums = np.concatenate([change, times[:, None] * (change + 1)], axis=1).T @ rotated.reshape(len(times), equal.size)
+    plain, timed = sums.reshape(2, len(values), *equal.shape)  # [m, k, l]: over times, of factor m and entry k, l
+    apart, together = plain.diagonal(0, 0, 1).T - plain.diagonal(0, 0, 2), timed.diagonal(0, 0, 1).T
     by_q = right.T @ np.where(equal, together, apart / (gaps + equal)) @ left.T
 
     by_entry = by_q - by_q.diagonal()[:, None]  # the diagonal falls by as much as its row rises
     by_speed = by_time @ times  # dividing by mu slows every branch
     by_exchange = (by_entry - by_speed * frequencies[:, None]) * frequencies / mu
-    np.fill_diagonal(by_exchange, 0)
+    by_exchange.flat[:: len(values) + 1] = 0
     by_frequency = (by_entry * exchange).sum(axis=0) - 2 * by_speed * (exchange @ frequencies)
     return by_time, np.bincount(_pair_of(len(values)).ravel(), by_exchange.ravel()), by_frequency
 

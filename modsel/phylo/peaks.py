@@ -182,8 +182,9 @@ class Fitter:
         routes = [alike + self._best([other for other in self.peaks if [m.matrix for m in other] == matrices])]
         if not alike and (plainer := _plainer(models)):
             routes = [[other] for other in plainer if self.peak(other)]
+        tolerance = 1e-4 if alike else 1e-5  # a metric that is already good predicts what is left more surely
         peaks = [
-            find_peak(likelihood, self._start(likelihood, *route), self.peaks[route[0]] if route else None)
+            find_peak(likelihood, self._start(likelihood, *route), self.peaks[route[0]] if route else None, tolerance)
             for route in routes
         ]
         peak = max(peaks, key=lambda peak: peak.loglik)
