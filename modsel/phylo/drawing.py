@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..core.plots import BLUE, new_figure, plain
 from .trees import Tree
 
 if TYPE_CHECKING:
@@ -48,6 +47,8 @@ def layout(tree: Tree) -> dict[int, tuple[int, float, float]]:
 
 def plot_tree(tree: Tree) -> "Figure":
     "A picture of `tree`. Past 300 taxa the names are left out."
+    from modsel.core.plots import BLUE, new_figure, plain  # which imports matplotlib
+
     placed, taxa = layout(tree), len(tree.names)
     figure = new_figure(7, min(1 + 0.22 * taxa, 40))
     axes = figure.subplots()

@@ -1,0 +1,58 @@
+"""Hold our likelihoods against IQ-TREE's, and run the printed lines in IQ-TREE and MrBayes. See phylo.md."""
+
+import re
+
+import click
+import numpy as np
+from phylo_peers import iqtree, mrbayes, row
+
+import modsel as ms
+from modsel import phylo
+from modsel.phylo.handover import for_iqtree
+from modsel.phylo.spelling import parse_model
+
+LOGLIK, K = "Log-likelihood of the tree:", r"model parameters\):"
+MODELS = {
+    "dna": ["JC", "K2P+G4", "TPM2", "TPM3+I", "K3Pu+F+I", "TN+FO", "TIM2+F+G4", "TVMe+G8", "GTR+F+G4", "HKY+F+I+G4"],
+    "protein": ["Poisson", "LG", "WAG+I", "JTT+G4", "LG+F"],
+}
+
+
+@click.command()
+@click.argument("file")
+@click.option("--tree", "tree_file", help="By default one is built.")
+@click.option("--partitions", help="Also run the lines of the best partitioned model.")
+@click.option("--model", "-m", "names", multiple=True, help="In place of the usual list.")
+def main(file: str, tree_file: str | None, partitions: str | None, names: tuple[str, ...]) -> None:
+    "For each model: our log-likelihood minus IQ-TREE's, maximised and with all fixed, and minus MrBayes's with all fixed."
+    alignment = phylo.read_alignment(file)
+    tree = phylo.read_tree(tree_file) if tree_file else phylo.build_tree(alignment)
+    models = [phylo.model(name, alignment, tree) for name in names or MODELS[alignment.kind]]
+    if partitions:
+        models += phylo.candidates(alignment, tree, partitions=phylo.read_partitions(partitions, alignment))[-1:]
+    row("model", "k", "IQ-TREE's k", "maximised", "all fixed", "MrBayes, all fixed")
+    for model in models:
+        fit = ms.fit(model)
+        theirs = iqtree(alignment, tree, line=phylo.recipes(fit)["IQ-TREE"])
+        start = "mcmc ngen=1 nruns=1 nchains=1 diagnfreq=1000;"
+        mrbayes(fit, start)  # fails if MrBayes refuses the block
+        gaps = [fit.loglik - theirs.number(LOGLIK)]
+        if not model.setting.labels:
+            # Both peers have a narrower range than ours for these values.
+            spelling = re.sub(r"(G\d+)\{([^}]*)\}", lambda g: f"{g[1]}{{{min(float(g[2]), 50)}}}", fit.fitted[0])
+            if model.substitutions[0].counted:
+                spelling = re.sub(r"\+F\{[^}]*\}", "+F", spelling)
+            lengths = fit.tree.with_lengths(np.clip(fit.tree.lengths, 1e-4, 9))
+            ours = phylo.loglik(spelling, alignment, lengths)
+            gaps.append(
+                ours - iqtree(alignment, lengths, "-m", for_iqtree(parse_model(spelling)), "-blfix").number(LOGLIK)
+            )
+            fixed = ms.fit(phylo.model(fit.fitted[0], alignment, tree))
+            report = mrbayes(fixed, "startvals V=given;" + start)
+            ours = phylo.loglik(fit.fitted[0], alignment, fixed.tree.with_lengths(fixed.tree.lengths + 1e-5))
+            gaps.append(ours - report.number(r"Chain 1 --"))
+        row(model.name, fit.k, int(theirs.number(K)), *(f"{gap:+.4f}" for gap in gaps))
+
+
+if __name__ == "__main__":
+    main()
