@@ -77,7 +77,8 @@ def for_mrbayes(model: Substitution, part: int | None = None) -> list[str]:
         if model.rates and distinct == 2:
             prset.append(f"tratiopr=fixed({model.rates[0] / model.rates[1]:.7g})")
         elif model.rates and distinct > 2:
-            prset.append(f"revmatpr=fixed({_numbers(np.array(model.rates)[model.classes])})")
+            rates = np.array(model.rates)[model.classes] / max(model.rates)
+            prset.append(f"revmatpr=fixed({_numbers(np.maximum(1000 * rates, 1e-4))})")  # the range that it takes
         elif 2 < distinct < 6:
             name = DNA_MATRICES[model.matrix][not model.equal_frequencies]
             comments.append(f"[MrBayes has no {name}: nst=6 is its smallest matrix that contains it]")
@@ -86,9 +87,8 @@ def for_mrbayes(model: Substitution, part: int | None = None) -> list[str]:
     elif model.matrix == "Poisson":
         prset.append("aamodelpr=fixed(equalin)")
     else:
-        prset.append(
-            f"aamodelpr=fixed(gtr) aarevmatpr=fixed({dict(JTT='jones').get(model.matrix, model.matrix.lower())})"
-        )
+        # Its named protein matrices come with their own frequencies, so here the rates are written out.
+        prset.append(f"aamodelpr=fixed(gtr) aarevmatpr=fixed({_numbers(protein_table(model.matrix)[0])})")
     if model.frequencies is None:
         prset.append(f"statefreqpr=dirichlet({'1,1,1,1' if model.kind == 'dna' else 1})")
     elif not _own_frequencies(model):

@@ -133,6 +133,8 @@ class TreeModel(Model):
             rates, frequencies, (pinv,), (alpha,) = (
                 peak.values[f"{number}.{part}"].tolist() for part in ("rates", "frequencies", "pinv", "alpha")
             )
+            if model.rates is None:  # the others are written relative to GT, which may never have been seen
+                rates = np.maximum(rates, 1e-7 * max(rates)).tolist()
             if model.frequencies is None:
                 frequencies = np.maximum(frequencies, 1e-10).tolist()
             fixed = Substitution(model.matrix, tuple(rates), tuple(frequencies), False, pinv, model.categories, alpha)

@@ -1,0 +1,105 @@
+"""The evidence beside MrBayes's steppingstone, and how often its error bars hold. The results are in phylo.md."""
+
+import time
+from collections.abc import Callable
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+from phylo_peers import mrbayes, row
+from scipy import special, stats
+
+import modsel as ms
+from modsel import phylo
+
+STEPPINGSTONE = "ssp nsteps=50; ss ngen=510000 nruns=1 nchains=1 samplefreq=100 printfreq=1000000 diagnfreq=1000000;"
+
+
+def timed(model: Callable[[], ms.Model], seeds: int) -> tuple[list[ms.Evidence], float]:
+    "The default evidence of a fresh model for each seed, and the CPU seconds of one, with its fit."
+    start = time.process_time()
+    runs = [ms.evidence(model(), seed=seed) for seed in range(seeds)]
+    return runs, (time.process_time() - start) / seeds
+
+
+def grid(model: phylo.TreeModel, axes: dict[str, list[tuple[object, float]]], points: int) -> float:
+    "The log evidence by Gauss-Legendre quadrature, with each `(prior, upper limit)` of a parameter as one axis."
+    nodes, weights = special.roots_sh_legendre(points)
+    pairs = [pair for listed in axes.values() for pair in listed]
+    index = np.indices([points] * len(pairs)).reshape(len(pairs), -1).T
+    limits = np.array([limit for _, limit in pairs])
+    x = limits * nodes[index] ** 2  # crowds the points near zero
+    log_weight: NDArray = np.log(2 * limits * nodes[index] * weights[index]).sum(axis=1)
+    log_weight += sum(prior.logpdf(column) for (prior, _), column in zip(pairs, x.T, strict=True))  # type: ignore[attr-defined]
+    columns = np.split(x, np.cumsum([len(listed) for listed in axes.values()])[:-1], axis=1)
+    values = {name: part if name == "branch_lengths" else part[:, 0] for name, part in zip(axes, columns, strict=True)}
+    return float(special.logsumexp(model.loglik(**values) + log_weight))
+
+
+@click.group()
+def main() -> None:
+    ms.evidence(phylo.model("JC", phylo.simulate("JC", phylo.random_tree(2, seed=1), 50, seed=1)))  # loads everything
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--runs", default=5, help="Of MrBayes; we make twice as many.")
+def race(names: tuple[str, ...], runs: int) -> None:
+    "CPU time times variance of the log evidence, on the primates' tree."
+    alignment = phylo.primates()
+    tree = phylo.build_tree(alignment)
+    row("model", "modsel: mean, s.d. (stated)", "time", "MrBayes: mean, s.d.", "time", "ratio of time × variance")
+    for name in names:
+        found, seconds = timed(lambda name=name: phylo.model(name, alignment, tree), 2 * runs)
+        ours, stated = np.array([one.log_z for one in found]), np.mean([one.se for one in found])
+        reports = [mrbayes(ms.fit(found[0].model), STEPPINGSTONE, seed) for seed in range(1, runs + 1)]
+        theirs = np.array([report.number(r"Marginal likelihood \(ln\)\s+-+\s+1") for report in reports])
+        their_seconds = np.mean([report.seconds for report in reports])
+        ratio = their_seconds * theirs.var(ddof=1) / (seconds * max(ours.var(ddof=1), stated**2))
+        cells = f"{ours.mean():.3f}, {ours.std(ddof=1):.4f} ({stated:.4f})", f"{seconds:.1f} s"
+        row(name, *cells, f"{theirs.mean():.2f}, {theirs.std(ddof=1):.2f}", f"{their_seconds:.1f} s", f"{ratio:,.0f}")
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+def ladder(names: tuple[str, ...]) -> None:
+    "Our own steppingstone from the prior, which does not use the guide."
+    alignment = phylo.primates()
+    tree = phylo.build_tree(alignment)
+    for name in names:
+        start = time.process_time()
+        found = ms.evidence(phylo.model(name, alignment, tree), ms.Steppingstone(), seed=1)
+        status = " ".join(found.problems) or "reliable"
+        row(name, f"{found.log_z:.2f} ± {found.se:.2f}", f"{time.process_time() - start:.0f} s", status)
+
+
+@main.command()
+@click.option("--seeds", default=40)
+def coverage(seeds: int) -> None:
+    "The share of seeds whose estimate is within two standard errors of the truth."
+    branch, model = stats.expon(scale=0.1), "HKY{4}+F{0.3,0.2,0.2,0.3}+I{0.3}+G4{0.8}"
+    three = phylo.simulate("JC", phylo.read_tree("(a:0,b:0,c:0.05);"), 500, seed=1)
+    pair = phylo.simulate(model, phylo.read_tree("(a:0.2,b:0.2);"), 500, seed=1)
+    tree = phylo.read_tree("((a:0,b:0):0.2,(c:0.3,d:0.1):0,(e:0.2,f:0.002):0.1);")
+    six = phylo.simulate(model, tree, 500, seed=1)
+    variation = {"pinv": [(stats.uniform(), 1.0)], "alpha": [(stats.expon(), 25.0)]}
+    cases = [
+        ("3 taxa, two identical, JC", ("JC", three), {"branch_lengths": [(branch, 0.05)] * 2 + [(branch, 0.2)]}),
+        ("a pair, JC+I+G4", ("JC+I+G", pair), {"branch_lengths": [(branch, 4.0)]} | variation),
+        ("6 taxa, three branches of 0, HKY+I+G4", ("HKY+I+G", six, tree), None),
+    ]
+    row("case", "truth", "from", "within 2 s.e.", "reliable", "mean s.e.")
+    for label, arguments, axes in cases:
+        runs, _ = timed(lambda arguments=arguments: phylo.model(*arguments), seeds)
+        if axes:
+            truth, coarse = (grid(runs[0].model, axes, points) for points in (90, 70))
+            assert abs(truth - coarse) < 3e-4, (truth, coarse)
+        else:
+            truth = ms.evidence(runs[0].model, se=0.002, seed=seeds).log_z
+        within = sum(abs(run.log_z - truth) <= 2 * run.se for run in runs)
+        counts = f"{within} of {seeds}", sum(run.reliable for run in runs), f"{np.mean([run.se for run in runs]):.4f}"
+        row(label, f"{truth:.4f}", "quadrature" if axes else "one long run", *counts)
+
+
+if __name__ == "__main__":
+    main()
