@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint export
+.PHONY: demo test lint export refresh
 
 demo: $(VENV)/.library
 	$(BIN)/modsel compare examples/puromycin.py --seed 1
@@ -20,6 +20,10 @@ lint: $(VENV)/.dev
 
 export: $(VENV)/.dev
 	$(BIN)/nbdev_export
+
+# Run the notebooks again and store their outputs. NBS="nbs/a.ipynb nbs/guides" chooses some.
+refresh: export
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/refresh.py $(NBS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
