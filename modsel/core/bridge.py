@@ -61,7 +61,7 @@ def run_round(population: Population, length: int, fresh: int | None = None) -> 
     "Learn new proposals, take `length` more draws from each chain, and bridge them with `fresh` draws for each chain."
     last = np.arange(-population.count, 0)
     family, rng = population.family[last], population.rng
-    population.restart(last, np.zeros(len(population.family)), good_enough=0.05)
+    population.restart(last, np.zeros(len(population.family)), good_enough=0.1 + population.path.target.size / 100)
     chains = population.chains
     population.pace, population.mixed = chains.forget(rng, 100 + 4 * population.path.target.size)
     kept, at_posterior, spacing = [], [], (population.pace + 3) // 4
@@ -79,8 +79,11 @@ def run_round(population: Population, length: int, fresh: int | None = None) -> 
     log_z, se = bridge(weights, log_w, np.tile(family, (length, 1)), worth)
     level = special.expit(weights - np.median(weights))
     change = level[length // 2 :].mean(0) - level[: length // 2].mean(0)
+    # A chain gets in or out of a place with weight w about once in w / Z jumps. Where that is longer than the round,
+    # the share of the chains has not been put to the test, so all of it counts as error.
+    untested = np.mean(weights > log_z + np.log(10 + length * spacing))
     return Round(
-        Estimate("bridge sampling", log_z, se),
+        Estimate("bridge sampling", log_z, float(np.hypot(se, untested))),
         Estimate("importance sampling", *log_mean(log_w)),
         log_w,
         float(np.mean(weights > log_z + np.log(len(log_w) / 10))),

@@ -8,6 +8,7 @@ __all__ = ['Values', 'OneByOne', 'Impossible', 'Hierarchical']
 # %% ../../nbs/core/03_hierarchy.ipynb #73dd2799
 import inspect
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -61,9 +62,14 @@ def _arguments(dist: Any) -> list[NDArray]:
 
 
 def _refrozen(dist: Any, arguments: list[NDArray]) -> Any:
-    "The family of `dist` with other arguments."
-    named = len(dist.args)
-    return dist.dist(*arguments[:named], **dict(zip(dist.kwds, arguments[named:], strict=True)))
+    "The methods of `dist` with other arguments, at none of the cost of building a distribution."
+    args, kwds = arguments[: len(dist.args)], dict(zip(dist.kwds, arguments[len(dist.args) :], strict=True))
+    return SimpleNamespace(
+        support=lambda: dist.dist.support(*args, **kwds),
+        logpdf=lambda x: dist.dist.logpdf(x, *args, **kwds),
+        ppf=lambda share: dist.dist.ppf(share, *args, **kwds),
+        rvs=lambda **how: dist.dist.rvs(*args, **kwds, **how),
+    )
 
 
 class Hierarchical:
@@ -112,30 +118,29 @@ class Hierarchical:
             try:
                 if way == self._linear:
                     self._learn_lines(sample)
-                if np.allclose(way(sample, count).from_free(x)[1], expected, rtol=1e-8):
+                law = way(sample, count)
+                if np.allclose(law.from_free(x)[1], expected, rtol=1e-8, equal_nan=True):
                     return way
             except Exception:  # any failure only rules this way out: the single calls have worked
                 continue
         return self._one_by_one
 
-    def _batch(self, dist: Any, count: int) -> Law:
-        if hasattr(dist, "kwds"):  # an argument that is the same for every element needs its quantiles only once
-            arguments = _arguments(dist)
-            short = [a[:, :1] if a.ndim == 2 and (a == a[:, :1]).all() else a for a in arguments]
-            if dist.dist.shapes and any(a is not b for a, b in zip(short, arguments, strict=True)):
-                dist = _refrozen(dist, short)
-        law = Univariate(dist, self.shape)
-        law.low, law.high = (np.broadcast_to(end, (count, *end.shape[1:])) for end in (law.low, law.high))
-        return law
+    def _batch(self, dist: Any, arguments: list[NDArray] | None = None) -> Law:
+        if hasattr(dist, "kwds"):
+            arguments = arguments or _arguments(dist)
+            if len(self.shape) == 1:  # an argument that is the same for every element needs its quantiles only once
+                arguments = [a[..., :1] if a.shape[-1:] == self.shape and (a == a[..., :1]).all() else a for a in arguments]
+            dist = _refrozen(dist, arguments)
+        return Univariate(dist, self.shape)
 
     def _as_columns(self, values: Values, count: int) -> Law:
         def column(value: NDArray) -> NDArray:
             return value.reshape(count, *[1] * (len(self.shape) + 1 - value.ndim), *value.shape[1:])
 
-        return self._batch(self.function(**{parent: column(values[parent]) for parent in self.parents}), count)
+        return self._batch(self.function(**{parent: column(values[parent]) for parent in self.parents}))
 
     def _as_given(self, values: Values, count: int) -> Law:
-        return self._batch(self.function(**{parent: values[parent] for parent in self.parents}), count)
+        return self._batch(self.function(**{parent: values[parent] for parent in self.parents}))
 
     def _design(self, values: Values, count: int) -> NDArray:
         return np.hstack([np.ones((count, 1)), *(values[parent].reshape(count, -1) for parent in self.parents)])
@@ -163,7 +168,7 @@ class Hierarchical:
                     return self._one_by_one(values, count)
         if isinstance(self.like, Simplex):
             return Simplex(arguments[:, 0])
-        return self._batch(_refrozen(self.example, list(arguments.swapaxes(0, 1))), count)
+        return self._batch(self.example, list(arguments.swapaxes(0, 1)))
 
     def _one_by_one(self, values: Values, count: int) -> Law:
         laws: list[Law] = []

@@ -87,14 +87,14 @@ def explore(target: Target, rng: Generator) -> Population:
 
 
 def settle(population: Population) -> Round:
-    "Short rounds that only serve to learn the proposals, for as long as they get better."
+    "Short rounds that only serve to learn the proposals, until they get no better and the estimate stands still."
     latest = run_round(population, 6)
-    for _ in range(4):
-        if latest.bridge.se < 0.015 and not round_problems(population, latest):
+    done = latest.bridge.se < 0.015 and gap(latest.bridge, population.estimate) < 4
+    for _ in range(8):
+        if done and not round_problems(population, latest):
             break
         before, latest = latest, run_round(population, 8)
-        if latest.bridge.se > 0.8 * before.bridge.se and not round_problems(population, latest):
-            break
+        done = latest.bridge.se > 0.8 * before.bridge.se and gap(latest.bridge, before.bridge) < 2
     return latest
 
 # %% ../../nbs/core/20_integration.ipynb #e6ee0fd9
@@ -113,17 +113,20 @@ class Automatic(Estimator):
         latest, length, doubts, problems = None, 12, 0, []
         try:
             latest = settle(population)
-            cost = 0.0
+            # A steppingstone estimate far too low, or a change between rounds, shows chains that lag behind the
+            # posterior. They catch up slowly, so from then on two rounds must agree more closely.
+            lagging = gap(latest.bridge, population.estimate) > 4
             while True:
                 before, calls = latest, target.calls
                 latest = run_round(population, length)
                 cost = (target.calls - calls) / length
                 problems = round_problems(population, latest)
-                if abs(gap(latest.bridge, before.bridge)) > 3.5:
+                if abs(gap(latest.bridge, before.bridge)) > (1.5 if lagging else 3):
+                    lagging = True
                     problems.append("The estimate was still changing from one round to the next.")
                 doubts += bool(problems)
                 affordable = int(0.9 * (self.budget - target.calls) / cost)
-                if (latest.bridge.se <= se and not problems) or doubts > 4 or affordable <= length:
+                if (latest.bridge.se <= se and not problems) or doubts > 6 or affordable <= length:
                     break
                 # Aim past the asked error, so that we seldom stop merely because the error came out small by luck.
                 length = int(min(length * np.clip(1.5 * (latest.bridge.se / se) ** 2, 2, 16), affordable))

@@ -6,7 +6,8 @@
 __all__ = ['Layer', 'Whiten', 'Bend', 'bends', 'Reshape', 'Unpool']
 
 # %% ../../nbs/core/13_layers.ipynb #4a505105
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -72,7 +73,7 @@ class Bend:
         u = (x[:, self.drivers] - self.centre) / self.sd
         c, ones = np.clip(u, -4, 4), np.ones((len(x), 1))  # high powers must not be carried beyond the draws
         c2 = c * c
-        return np.hstack([ones, u, u * u, c2 * c, c2 * c2]), np.hstack([ones, np.clip(u, -8, 8), c2, c2 * c])
+        return np.hstack([ones, u, u * u, c2 * c, c2 * c2]), np.hstack([ones, np.clip(u, -20, 20), np.tanh(u / 2) ** 2, np.tanh(u)])
 
     def _mean_log_sd(self, x: NDArray) -> tuple[NDArray, NDArray]:
         for_mean, for_spread = self._terms(x)
@@ -92,6 +93,9 @@ class Bend:
 def _regress(terms: NDArray, y: NDArray, weights: NDArray | None = None) -> NDArray:
     "Least squares for each column of `y`. A term within three standard errors of zero is noise, and is left out."
     count, size = terms.shape
+    # Make each term orthogonal to those before it, or two that are alike could both be left out.
+    basis = np.linalg.inv(np.linalg.cholesky(terms.T @ terms / count + 1e-9 * np.eye(size))).T
+    terms = terms @ basis
     weights = np.ones(y.shape) if weights is None else weights / weights.mean(0)
     gram = (weights.T @ (terms[:, :, None] * terms[:, None]).reshape(count, -1)).reshape(-1, size, size)
     gram += 1e-9 * count * np.eye(size)
@@ -100,38 +104,61 @@ def _regress(terms: NDArray, y: NDArray, weights: NDArray | None = None) -> NDAr
     noise = np.mean(weights * (y - terms @ full.T) ** 2, axis=0)
     dropped = full**2 < 9 * noise[:, None] * np.diagonal(inverse, axis1=1, axis2=2)
     dropped[:, 0] = False
-    return np.linalg.solve(gram + 1e9 * count * dropped[:, :, None] * np.eye(size), moments)[:, :, 0].T
+    return basis @ np.linalg.solve(gram + 1e9 * count * dropped[:, :, None] * np.eye(size), moments)[:, :, 0].T
 
 # %% ../../nbs/core/13_layers.ipynb #ee853f3d
 def _explained(x: NDArray, y: NDArray) -> NDArray:
     "For each column of `x` and of `y`, the share of y's variance that the first three powers of x explain, power by power."
     u = np.clip((x - x.mean(0)) / (x.std(0) + 1e-150), -4, 4).T
-    basis = np.linalg.qr(np.stack([np.ones(u.shape), u, u * u, u * u * u], axis=-1))[0][:, :, 1:]
-    return (basis.swapaxes(1, 2) @ ((y - y.mean(0)) / (y.std(0) + 1e-150))) ** 2 / len(x)
+    powers = np.stack([u, u * u, u * u * u], axis=1)
+    powers -= powers.mean(2, keepdims=True)
+    products = (powers.reshape(-1, len(x)) @ ((y - y.mean(0)) / (y.std(0) + 1e-150))).reshape(len(u), 3, -1)
+    return np.linalg.solve(np.linalg.cholesky(powers @ powers.swapaxes(1, 2) + 1e-6 * np.eye(3)), products) ** 2 / len(x)
 
 
-def bends(x: NDArray) -> Iterator[list[Layer]]:
-    "Ever richer chains of `Bend`s: each adds the driver that leaves the most curvature or changing spread explained."
-    drivers: list[int] = []
-    chain: list[Layer] = []
-    rest, left = list(range(x.shape[1])), x
-    while len(rest) > 1 and len(drivers) < min(12, len(x) // 40):
-        y = left[:, rest]
-        mean = _explained(x[:, rest], y)
-        curved = mean[:, 1:].sum(1) / np.maximum(1 - mean[:, 0], 1e-12)
-        spread = _explained(x[:, rest], np.log(abs(y - np.median(y, 0)) + 1e-3 * y.std(0) + 1e-150)).sum(1)
-        gain = -np.log1p(-np.minimum(curved, 0.999)) / 2 - np.log1p(-np.minimum(spread, 0.999))
-        np.fill_diagonal(gain, 0)
-        total = np.maximum(gain - 20 / len(x), 0).sum(1)
-        if total.max() < 0.01:
+def _gains(x: NDArray, y: NDArray) -> NDArray:
+    "About how much log density each column of `y` gains from a curve in, or a spread that follows, each column of `x`."
+    spread = np.log(abs(y - np.median(y, 0)) + 1e-3 * y.std(0) + 1e-150)
+    mean, spread = np.split(_explained(x, np.hstack([y, spread])), 2, axis=2)
+    curved = mean[:, 1:].sum(1) / np.maximum(1 - mean[:, 0], 1e-12)
+    gain = -np.log1p(-np.minimum(curved, 0.999)) / 2 - np.log1p(-np.minimum(spread.sum(1), 0.999))
+    return np.maximum(gain - 20 / len(x), 0)  # less than that is noise
+
+
+def bends(x: NDArray) -> Iterator[list[Bend]]:
+    "Ever richer chains of `Bend`s. Each new driver is the one that explains the most of what is left."
+
+    @cache
+    def bend(drivers: tuple[int, ...], targets: tuple[int, ...]) -> Bend:
+        return Bend(x, list(drivers), list(targets))
+
+    def grouped(targets: Iterable[int]) -> list[Bend]:
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for target in targets:
+            groups.setdefault(driven_by[target], []).append(target)
+        return [bend(drivers, tuple(group)) for drivers, group in groups.items() if drivers]
+
+    size = x.shape[1]
+    driven_by: list[tuple[int, ...]] = [()] * size
+    rest, left, gain, count = np.ones(size, bool), x.copy(), _gains(x, x), 0
+    late: list[Bend] = []
+    while True:
+        open_gain = gain * np.outer(rest, rest) * (1 - np.eye(size))
+        driver = int(open_gain.sum(1).argmax())
+        done = open_gain[driver].sum() < 0.01
+        if count and (done or count.bit_count() == 1):
+            yield grouped(map(int, np.flatnonzero(rest))) + late
+        if done:
             return
-        driver = rest.pop(total.argmax())
         # Later drivers are straightened first, while the earlier ones still have their original values.
-        chain = [Bend(x, drivers, [driver]), *chain] if drivers else []
-        drivers = [*drivers, driver]
-        others = Bend(x, drivers, rest.copy())
-        left = others.forward(x)[0]
-        yield [others, *chain]
+        rest[driver], count, late = False, count + 1, grouped([driver]) + late
+        linked = np.array([bool(drivers) for drivers in driven_by]) & (_explained(left[:, [driver]], left)[0, 0] > 0.1)
+        targets = [int(i) for i in np.flatnonzero(rest & (linked | (open_gain[driver] > 0))) if len(driven_by[i]) < 4]
+        for target in targets:
+            driven_by[target] += (driver,)
+        for layer in grouped(targets):
+            left[:, layer.targets] = layer.forward(x)[0][:, layer.targets]
+        gain[:, targets] = _gains(x, left[:, targets]) if targets else 0
 
 # %% ../../nbs/core/13_layers.ipynb #5273d246
 class Reshape:

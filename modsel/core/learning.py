@@ -106,7 +106,7 @@ def _clustered(rng: Generator, x: NDArray, count: int) -> Mixture | None:
         belonging = np.exp(logs - logs.max(0))
         belonging /= belonging.sum(0)
     sd = x.std(0) + 1e-150
-    balls = [Warped([Whiten(x.mean(0) + sd * c, sd[:, None] * a)], size) for c, a in zip(centres, axes, strict=True)]
+    balls = [Warped([Whiten(x.mean(0) + sd * c, sd[:, None] * a)], size, 3 + size) for c, a in zip(centres, axes, strict=True)]
     return Mixture(balls, masses)
 
 
@@ -143,6 +143,17 @@ def _blended(learned: Scored, hints: Sequence[Scored]) -> Scored:
     mixture = Mixture([option.proposal for option in options], np.fmax(weights, 0.1))
     return Scored(mixture, log_sum(logs + np.log(mixture.weights)[:, None], axis=0))
 
+# %% ../../nbs/core/15_learning.ipynb #1dd702b2
+def _with_scouts(proposal: Proposal) -> Proposal:
+    if isinstance(proposal, Mixture):
+        return Mixture([_with_scouts(part) for part in proposal.parts], proposal.weights)
+    if not isinstance(proposal, Warped):
+        return proposal
+    drivers = list(dict.fromkeys(d for layer in proposal.layers for d in getattr(layer, "drivers", ())))[:3]
+    scales = [proposal.scale * np.where(np.arange(proposal.size) == driver, 3, 1) for driver in drivers]
+    scouts = [Warped(proposal.layers, proposal.size, proposal.df, scale) for scale in scales]
+    return Mixture([proposal, *scouts], [4 * len(scouts)] + [1] * len(scouts)) if scouts else proposal
+
 # %% ../../nbs/core/15_learning.ipynb #4751320f
 @np.errstate(all="ignore")
 def learn(
@@ -159,13 +170,14 @@ def learn(
     scored_hints = [Scored(hint, hint.log_pdf(test)) for hint in hints]
 
     def candidates() -> Iterator[Scored]:
-        yield start.whitened().finished()
-        if space.children:
-            unpooled = start.then(Unpool(space, train))
-            yield unpooled.whitened().finished()
-            yield _straightened(unpooled)
-        yield _straightened(start)
+        starts = [start.then(Unpool(space, train)), start] if space.children else [start]
+        yield from (start.whitened().finished() for start in starts)
+        yield from map(_straightened, starts)
         yield from _mixtures(rng, train, test, best.score)
+
+    for hint in scored_hints:
+        if np.var(log_target - hint.log_pdf) < good_enough / 5:
+            return hint.proposal
 
     best = Scored(space, np.full(len(test), -np.inf))
     try:
@@ -175,4 +187,4 @@ def learn(
                 break
     except np.linalg.LinAlgError:  # draws too degenerate for a richer shape
         pass
-    return _blended(best, scored_hints).proposal
+    return _with_scouts(_blended(best, scored_hints).proposal)

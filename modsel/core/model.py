@@ -87,7 +87,7 @@ class Model:
         "The log-likelihood of each of `count` draws."
         given = {name: values[name].copy() for name in self.keywords}
         if self.vectorized and given:
-            result = np.array(self.loglik(**given), float)
+            result = np.array(self.loglik(**given), float, ndmin=1)  # SciPy's multivariate densities squeeze a single draw
             if result.shape != (count,):
                 raise ModselError(
                     f"'{self.name}' is declared vectorized, but for {count} draws its log-likelihood has shape "

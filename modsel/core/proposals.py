@@ -27,14 +27,14 @@ def log_ball(squares: NDArray, size: int, df: float) -> NDArray:
 class Warped:
     "A round t distribution with `df` degrees of freedom and width `scale`, seen through `layers`."
 
-    def __init__(self, layers: Sequence[Layer], size: int, df: float | None = None, scale: float = 1.0) -> None:
-        self.layers, self.size, self.scale = layers, size, scale
+    def __init__(self, layers: Sequence[Layer], size: int, df: float | None = None, scale: ArrayLike = 1.0) -> None:
+        self.layers, self.size, self.scale = layers, size, np.broadcast_to(scale, size)
         self.df = 8.0 + 3 * size if df is None else df
 
     @np.errstate(all="ignore")
     def to_ball(self, x: NDArray) -> tuple[NDArray, NDArray]:
         "Each row's place in the ball, and the log determinant of the map."
-        total = np.full(len(x), -self.size * np.log(self.scale))
+        total = np.full(len(x), -np.log(self.scale).sum())
         for layer in self.layers:
             x, log_det = layer.forward(x)
             total += log_det

@@ -80,7 +80,7 @@ class Population:
         if effective_size(np.log(np.unique(family, return_counts=True)[1])) < self.count / 6:
             self.closed_variance += np.sum(self.account**2)
             self.account, family = np.zeros(len(log_w)), self.chain[starts]
-        self.restart(starts, log_w, good_enough=0.5 if beta < 1 else 0.05)
+        self.restart(starts, log_w, good_enough=0.3 + self.path.target.size / 15)
         self.pace, self.mixed = self.chains.forget(self.rng, 40 + 2 * self.path.target.size)
         if not self.mixed:
             self.problems.append(f"Stone {len(self.stones)}: the chains did not forget where they began.")
