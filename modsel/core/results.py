@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import ModselError
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
@@ -152,6 +154,26 @@ class Evidence(Result):
         from modsel.core.plots import plot_evidence
 
         return plot_evidence(self)
+
+    def to_arviz(self) -> Any:
+        "The posterior draws as ArviZ data, in one chain. The evidence and its status are in the posterior's `attrs`."
+        if not self.draws:
+            raise ModselError(f"The evidence of '{self.name}', by {self.method}, has no posterior draws.")
+        try:
+            import arviz
+        except ImportError:
+            raise ModselError("This needs ArviZ: `pip install 'modsel[arviz]'`.") from None
+        posterior = {name: value[None] for name, value in self.draws.items()}
+        data = arviz.from_dict(posterior if arviz.__version__.startswith("0.") else {"posterior": posterior})
+        data.posterior.attrs.update(
+            name=self.name,
+            log_evidence=self.log_z,
+            log_evidence_se=self.se,
+            reliable=int(self.reliable),  # NetCDF has no booleans
+            problems=" ".join(self.problems),
+            note="The draws are shuffled and not all independent, so their R-hat and effective size mean nothing.",
+        )
+        return data
 
     def __repr__(self) -> str:
         status = "" if self.reliable else " (UNRELIABLE)"

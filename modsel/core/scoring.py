@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from .errors import ModselError
-from .factors import comparable
+from .factors import adopt, comparable
 from .fitting import at_least, fit
 from .identity import check_same_data
 from .integration import Estimator, check_priors, check_se, evidence
@@ -39,6 +39,7 @@ def gather(items: Iterable[Item] | Mapping[str, Item]) -> list[Candidate]:
     "Checked candidates with names of their own."
     if not isinstance(items, Iterable) or isinstance(items, str):
         raise ModselError("`compare` takes a list of models, fits or evidences: `compare([a, b])`.")
+    items = {name: adopt(item) for name, item in items.items()} if isinstance(items, Mapping) else map(adopt, items)
     named = list(items.items()) if isinstance(items, Mapping) else [(getattr(item, "name", ""), item) for item in items]
     if not named:
         raise ModselError("There are no models to compare.")
