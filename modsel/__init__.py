@@ -7,7 +7,8 @@ __version__ = "0.1.0"
 __all__ = ['Model', 'Real', 'Positive', 'Bounded', 'ModselError', 'data', 'fit', 'evidence', 'compare', 'bayes_factor', 'lrt',
            'sensitivity', 'Fit', 'Evidence', 'Comparison', 'BayesFactor', 'RatioTest', 'Sensitivity', 'Automatic',
            'Quadrature', 'Laplace', 'PriorSampling', 'Importance', 'Bridge', 'Steppingstone', 'Thermodynamic',
-           'HarmonicMean']
+           'HarmonicMean', 'FromDraws', 'evidence_from_draws', 'evidence_from_stones', 'read_stones', 'from_pymc',
+           'from_statsmodels']
 
 # %% ../nbs/core/99_api.ipynb #bc86d814
 # ruff: noqa: F401
@@ -26,6 +27,14 @@ from .core.robustness import Sensitivity, sensitivity
 from .core.sampling import Bridge, HarmonicMean, Importance, PriorSampling
 from .core.table import Comparison
 from .criteria import lrt
+from modsel.interop import (
+    FromDraws,
+    evidence_from_draws,
+    evidence_from_stones,
+    from_pymc,
+    from_statsmodels,
+    read_stones,
+)
 from .marginal import bayes_factor
 
 _all_ = [
@@ -34,4 +43,5 @@ _all_ = [
     "Fit", "Evidence", "Comparison", "BayesFactor", "RatioTest", "Sensitivity",
     "Automatic", "Quadrature", "Laplace", "PriorSampling", "Importance", "Bridge",
     "Steppingstone", "Thermodynamic", "HarmonicMean",
+    "FromDraws", "evidence_from_draws", "evidence_from_stones", "read_stones", "from_pymc", "from_statsmodels",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ __all__ = ['main']
 import click
 
 from .commands.models import compare_command
+from .commands.stones import stones_command
 from .commands.sequences import phylo_command
 
 # %% ../nbs/commands/99_cli.ipynb #a5a273a0
@@ -19,4 +20,5 @@ def main() -> None:
 
 
 main.add_command(compare_command)
+main.add_command(stones_command)
 main.add_command(phylo_command)
