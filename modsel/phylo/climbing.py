@@ -31,7 +31,7 @@ class Metric(NamedTuple):
     def updated(self, step: NDArray, fall: NDArray) -> "Metric":
         "The BFGS update, after a `step` over which the slope fell by `fall`."
         bend, guess = step @ fall, self.times(fall)
-        if not bend > 1e-3 * (guess @ fall):  # no sign of a peak in this direction
+        if not bend > 1e-8 * np.abs(step) @ np.abs(fall):  # no sign of a peak in this direction
             return self
         half = ((1 + guess @ fall / bend) * step / 2 - guess) / bend
         a, b = np.concatenate([self.a, [step, half]]), np.concatenate([self.b, [half, step]])

@@ -18,7 +18,7 @@ from ..core.proposals import Warped
 from ..core.space import Space
 from .climbing import Metric, climb
 from .likelihood import Likelihood
-from .peaks import Peak
+from .peaks import LONGEST, Peak
 from .priors import Naming, kind_of
 
 # %% ../../nbs/phylo/17_curvature.ipynb #80136412
@@ -55,6 +55,7 @@ class StandardErrors(Mapping[str, Any]):
             error = np.sqrt(change[:, ~flat] ** 2 @ (1 / sizes[~flat]))
             unknown = np.linalg.norm(change[:, flat], axis=1) > 0.05 * np.linalg.norm(change, axis=1)
             edge = on_boundary[squares.slices[key]]
+            edge = edge | (self.peak.values[key] > 0.999 * LONGEST) if key == "lengths" else edge
             error[unknown | (edge.any() if kind_of(name) == "kappa" else edge)] = np.nan
             errors[name] = error if np.ndim(moves[0][0][name]) else float(error[0])
         return errors

@@ -23,7 +23,7 @@ from .alignment import Alignment, listing
 from .curvature import Sketch, StandardErrors, sketch
 from .likelihood import Sites
 from .partitions import Partition, check_partitions
-from .peaks import Fitter, Models, Peak
+from .peaks import LONGEST, Fitter, Models, Peak
 from .priors import KINDS, Naming, kind_of
 from .search import build_tree
 from .spelling import Substitution, nested, on_boundary, parse_model
@@ -76,6 +76,9 @@ class TreeFit(Fit):
         return "\n".join([Fit.__repr__(shown), "Fitted: " + " | ".join(self.fitted)])
 
 # %% ../../nbs/phylo/18_models.ipynb #488cc2be
+_SATURATED = f"A branch is at the limit of {LONGEST:g} substitutions per site: the data do not say how long it is."
+
+
 class TreeModel(Model):
     "One of `substitutions` for each partition of a `setting`. Make one with `model`."
 
@@ -150,7 +153,7 @@ class TreeModel(Model):
             se=errors,
             converged=peak.converged,
             problems=() if peak.converged else ("The search for the peak did not settle.",),
-            notes=self.notes,
+            notes=self.notes + (_SATURATED,) * bool((peak.values["lengths"] > 0.999 * LONGEST).any()),
             newick=self.tree.with_lengths(peak.values["lengths"] * mean_speed).newick(),
             fitted=tuple(fitted),
             partition_rates=tuple((peak.values["speeds"] / mean_speed).tolist()),
