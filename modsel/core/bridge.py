@@ -79,9 +79,9 @@ def run_round(population: Population, length: int, fresh: int | None = None) -> 
     log_z, se = bridge(weights, log_w, np.tile(family, (length, 1)), worth)
     level = special.expit(weights - np.median(weights))
     change = level[length // 2 :].mean(0) - level[: length // 2].mean(0)
-    # A chain gets in or out of a place with weight w about once in w / Z jumps. Where that is longer than the round,
-    # the share of the chains has not been put to the test, so all of it counts as error.
-    untested = np.mean(weights > log_z + np.log(10 + length * spacing))
+    # A jump gets in or out of a place with weight w about once in w / Z tries. If chains linger where that is longer
+    # than the round, their share has not been put to the test, so all of it counts as error.
+    untested = np.mean(np.quantile(weights, 1 / 3, axis=0) > log_z + np.log(10 + length * spacing))
     return Round(
         Estimate("bridge sampling", log_z, float(np.hypot(se, untested))),
         Estimate("importance sampling", *log_mean(log_w)),

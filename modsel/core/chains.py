@@ -84,8 +84,9 @@ class Chains:
     def step(self, rng: Generator) -> None:
         "Move every chain once: all by a jump, or all by a nudge. Jumps take more of the turns if more are accepted."
         count, self.steps = len(self.team), self.steps + 1
-        jump = self.steps % (1 if self.jump_rate > 0.6 else 2 if self.jump_rate > 0.05 else 4) == 0 or self.steps == 1
-        if jump := jump and self.steps % 4 != 3:
+        jumps_in_four = 3 if self.jump_rate > 0.6 else 2 if self.jump_rate > 0.05 else 1
+        jump = (3, 0, 2, 1)[self.steps % 4] < jumps_in_four
+        if jump:
             new = self.propose(rng, self.team)
         else:
             # Steps of several sizes, since no one size suits both the neck and the mouth of a funnel.
@@ -107,16 +108,16 @@ class Chains:
         else:
             self.stride = min(0.9, self.stride * np.exp(3 * (accept.mean() - 0.35)))
 
-    def forget(self, rng: Generator, most_steps: int) -> tuple[int, bool]:
-        "Step until the chains have forgotten where they began. Returns the steps taken, and whether that was enough."
+    def forget(self, rng: Generator, most_steps: int, memory: float = 0.5) -> tuple[int, bool]:
+        "Step until no correlation with the start exceeds `memory`. Returns the steps taken, and whether that was enough."
         start = _ranks(np.column_stack([self.points.x, self.points.gain]))
         steps = 0
         while steps < most_steps:
             for _ in range(more := 1 + steps // 4):
                 self.step(rng)
             steps += more
-            memory = np.mean(start * _ranks(np.column_stack([self.points.x, self.points.gain])), axis=0)
-            if memory.max() < 0.5:
+            correlations = np.mean(start * _ranks(np.column_stack([self.points.x, self.points.gain])), axis=0)
+            if correlations.max() < max(memory, 3 / np.sqrt(len(start))):
                 return steps, True
         return steps, False
 

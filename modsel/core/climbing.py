@@ -75,6 +75,9 @@ def climb(surface: Surface, starts: NDArray, scale: NDArray, steps: int = 200, t
         short = (bend < 1e-3) & (abs(turned) < 0.1 * reach[:, :, None]).all(1) & (abs(new) < 1e-2)
         stretch = np.where(short, 10, np.where(bend > 1e4, (bend / 1e2) ** -0.5, 1))
         stretch = np.where(ss == 0, np.maximum(np.maximum(bend, abs(new)), 1) ** -0.5, stretch)
+        stretch = np.exp2(
+            np.round(4 * np.log2(stretch)) / 4
+        )  # so that rounding in the heights does not steer the climb
         axes[going], slope[going] = turned * stretch[:, None], new * stretch
         level[going] = (np.linalg.norm(slope[going], axis=1) < tolerance) & ~short.any(1)
         reach = reach[~level[going]]

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
-from threadpoolctl import threadpool_limits
 
 from .climbing import Surface, climb, quadratic
 from .errors import ModselError
@@ -21,6 +20,7 @@ from .model import Model
 from .parameters import Parameter
 from .results import Fit
 from .target import Target
+from .workers import one_thread
 
 # %% ../../nbs/core/11_fitting.ipynb #41b3136c
 def _loglik_surface(target: Target) -> Surface:
@@ -79,11 +79,11 @@ def _polish(surface: Surface, x: NDArray, scale: NDArray) -> tuple[NDArray, NDAr
 def _edges(target: Target, x: NDArray, scale: NDArray) -> tuple[NDArray, NDArray]:
     "Which coordinates have run into a bound, and which have run off without limit."
     space, surface = target.space, _loglik_surface(target)
-    height, here = surface(x[None])[0], _flat(target, x[None])[0]
+    height, here = surface(x[None])[0], target.space.flat(x[None])[0]
     outward = np.diag(np.sign(x))
     # On a log or logit scale a bound lies at infinity, and a further step towards it hardly changes the value.
     with np.errstate(all="ignore"):
-        near, far = (abs(_flat(target, x + steps * outward) - here).max(1) for steps in (1, 2))
+        near, far = (abs(target.space.flat(x + steps * outward) - here).max(1) for steps in (1, 2))
     bounded = far <= 1.5 * near
     further, back = surface(x + outward), surface(x - outward)
     stopped = space.log_prior(x + outward) == -np.inf
@@ -97,16 +97,12 @@ def _edges(target: Target, x: NDArray, scale: NDArray) -> tuple[NDArray, NDArray
     rising = (surface(x + tries) > height - 1e-7) & (surface(x - tries) < height - 1e-3)
     return at_bound, exploding | ((tries[rising] != 0).any(0) & (distant | (height > -1e-6)))
 
-
-def _flat(target: Target, x: NDArray) -> NDArray:
-    return np.hstack([value.reshape(len(x), -1) for value in target.space.unpack(x).values()])
-
 # %% ../../nbs/core/11_fitting.ipynb #343153c6
 @np.errstate(all="ignore")
 def _standard_errors(target: Target, x: NDArray, scale: NDArray, held: NDArray) -> NDArray:
     "The errors of all values, flattened, with the coordinates `held` taken as known."
     surface, free = _loglik_surface(target), np.flatnonzero(~held)
-    unknown = np.full(_flat(target, x[None]).shape[1], np.nan)
+    unknown = np.full(target.space.flat(x[None]).shape[1], np.nan)
     if not len(free):
         return unknown
     axes, height = np.diag(scale)[:, free], surface(x[None])[0]
@@ -121,7 +117,7 @@ def _standard_errors(target: Target, x: NDArray, scale: NDArray, held: NDArray) 
         axes = axes @ directions / np.sqrt(np.maximum(abs(sizes), 1e-7))
     if not 0.25 < sizes[0] <= sizes[-1] < 4:
         return unknown
-    change = (_flat(target, x + 1e-4 * axes.T) - _flat(target, x - 1e-4 * axes.T)) / 2e-4
+    change = (target.space.flat(x + 1e-4 * axes.T) - target.space.flat(x - 1e-4 * axes.T)) / 2e-4
     return np.linalg.norm(change, axis=0)
 
 
@@ -217,7 +213,7 @@ def fit(
 ) -> Fit:
     "Maximise the likelihood of `model`."
     check_model(model)
-    with threadpool_limits(1):
+    with one_thread():
         return model.maximize(method) or _maximize(model)
 
 # %% ../../nbs/core/11_fitting.ipynb #fcf428d4
@@ -228,8 +224,12 @@ def at_least(richer: Fit, simpler: Sequence[Fit]) -> Fit:
         for other in simpler
         if other.k < richer.k and other.loglik > richer.loglik + 1e-6 and other.params.keys() <= richer.params.keys()
     ]
-    if not beaten or type(richer.model) is not Model:
+    if not beaten or richer.model is None or not richer.marginal:
         return richer
+    if type(richer.model) is not Model:
+        found = (richer.model.maximize_from(params) for params in beaten)
+        better = [replace(again, name=richer.name) for again in found if again and again.loglik > richer.loglik]
+        return max(better, key=lambda again: again.loglik, default=richer)
     # An extra parameter usually vanishes from a model at 0 or at 1.
     extras = [{}, *({name: np.full(np.shape(value), at) for name, value in richer.params.items()} for at in (0.0, 1.0))]
     again = _maximize(richer.model, [extra | params for params in beaten for extra in extras])

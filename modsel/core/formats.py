@@ -7,6 +7,7 @@ __all__ = ['to_csv', 'to_json']
 
 # %% ../../nbs/core/31_formats.ipynb #06bd1a35
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def _plain(value: Any) -> Any:
     "JSON has no NaN or infinity, so they become null."
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_plain(item) for item in value]

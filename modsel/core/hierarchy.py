@@ -129,7 +129,9 @@ class Hierarchical:
         if hasattr(dist, "kwds"):
             arguments = arguments or _arguments(dist)
             if len(self.shape) == 1:  # an argument that is the same for every element needs its quantiles only once
-                arguments = [a[..., :1] if a.shape[-1:] == self.shape and (a == a[..., :1]).all() else a for a in arguments]
+                arguments = [
+                    a[..., :1] if a.shape[-1:] == self.shape and (a == a[..., :1]).all() else a for a in arguments
+                ]
             dist = _refrozen(dist, arguments)
         return Univariate(dist, self.shape)
 

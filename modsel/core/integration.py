@@ -15,7 +15,6 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from .bridge import Round, run_round
 from .chains import Path
@@ -26,7 +25,7 @@ from .results import Estimate, Evidence, Stone, with_error
 from .target import OutOfBudget, Target
 from .tempering import NothingFound, Population, start_population
 from .weights import weight_problems
-from .workers import Seed, check_jobs, fix_seed
+from .workers import Seed, check_jobs, fix_seed, one_thread
 
 # %% ../../nbs/core/20_integration.ipynb #8630dcbf
 @dataclass(frozen=True)
@@ -112,7 +111,14 @@ class Automatic(Estimator):
         population = explore(target, rng)
         latest, length, doubts, problems = None, 12, 0, []
         try:
-            latest = settle(population)
+            if population.path.reference and len(population.stones) == 1:  # the guide is a good proposal already
+                latest = run_round(population, 8)
+                if latest.bridge.se <= se / 2 and not (
+                    round_problems(population, latest) or weight_problems(latest.log_w)
+                ):
+                    return self._outcome(population, latest, [], se)
+            else:
+                latest = settle(population)
             # A steppingstone estimate far too low, or a change between rounds, shows chains that lag behind the
             # posterior. They catch up slowly, so from then on two rounds must agree more closely.
             lagging = gap(latest.bridge, population.estimate) > 4
@@ -132,6 +138,9 @@ class Automatic(Estimator):
                 length = int(min(length * np.clip(1.5 * (latest.bridge.se / se) ** 2, 2, 16), affordable))
         except OutOfBudget:
             problems.append(f"The budget of {self.budget:,} likelihood calls ran out before the checks were passed.")
+        return self._outcome(population, latest, problems, se)
+
+    def _outcome(self, population: Population, latest: Round | None, problems: list[str], se: float) -> Outcome:
         found = latest.bridge if latest else population.estimate
         if found.se > se:
             problems.append(
@@ -144,19 +153,18 @@ class Automatic(Estimator):
 # %% ../../nbs/core/20_integration.ipynb #552b231d
 def _edge_problems(model: Model, x: NDArray) -> tuple[str, ...]:
     "A posterior that reaches values which round onto a bound has lost the area beyond them."
-    x = x[:: -(-len(x) // 1000)]
-    for name, where in model.space.slices.items():
-        if name not in model.space.parents and (extreme := (abs(x[:, where]) > 25).any(1)).mean() > 0.002:
-            further = x[extreme]
+    space = model.space
+    for name, where in space.slices.items():
+        further = x[(abs(x[:, where]) > 25).any(1)][:200]
+        # A coordinate that is its own value has no bound to round onto.
+        if len(further) > 0.002 * len(x) and not np.array_equal(
+            space.unpack(further)[name].ravel(), further[:, where].ravel()
+        ):
+            share = np.mean((abs(x[:, where]) > 25).any(1))
             further[:, where] += 4 * np.sign(further[:, where])
-            if np.sum(model.space.log_prior(further) == -np.inf) > 0.002 * len(x) and _near_bound(model, name, x):
+            if share * np.mean(space.log_prior(further) == -np.inf) > 0.001:
                 return (f"`{name}` lies closer to a bound than floating point can tell. Give it a less extreme prior.",)
     return ()
-
-
-def _near_bound(model: Model, name: str, x: NDArray) -> bool:
-    "Whether `name` is on a log or logit scale at all."
-    return not np.array_equal(model.space.unpack(x)[name].reshape(len(x), -1), x[:, model.space.slices[name]])
 
 
 def check_se(se: Any) -> None:
@@ -191,7 +199,7 @@ def evidence(
         raise ModselError(
             f"`method` must be an estimator, such as `Steppingstone()` with its brackets, not {method!r}."
         )
-    with threadpool_limits(1):
+    with one_thread():
         integrand = model.integrand()
         check_priors(integrand)
         target, rng = Target(integrand, n_jobs), np.random.default_rng(seed)

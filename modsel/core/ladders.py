@@ -62,7 +62,9 @@ class _Ladder(Estimator):
             settle(pilot)
             reference = Mixture(pilot.chains.proposals, [1, 1])
         path, count = Path(target, reference), -(-self.draws // Population.KEPT)
-        return start_population(rng, path, count, thin=True)
+        population = start_population(rng, path, count, thin=True)
+        population.memory = 0.25  # here the stones are the answer, not just the way to it
+        return population
 
     def _cross(self, population: Population, keep: float) -> Iterator[Population]:
         "The population on each stone in turn."

@@ -73,7 +73,9 @@ class Bend:
         u = (x[:, self.drivers] - self.centre) / self.sd
         c, ones = np.clip(u, -4, 4), np.ones((len(x), 1))  # high powers must not be carried beyond the draws
         c2 = c * c
-        return np.hstack([ones, u, u * u, c2 * c, c2 * c2]), np.hstack([ones, np.clip(u, -20, 20), np.tanh(u / 2) ** 2, np.tanh(u)])
+        return np.hstack([ones, u, u * u, c2 * c, c2 * c2]), np.hstack(
+            [ones, np.clip(u, -20, 20), np.tanh(u / 2) ** 2, np.tanh(u)]
+        )
 
     def _mean_log_sd(self, x: NDArray) -> tuple[NDArray, NDArray]:
         for_mean, for_spread = self._terms(x)
@@ -113,7 +115,9 @@ def _explained(x: NDArray, y: NDArray) -> NDArray:
     powers = np.stack([u, u * u, u * u * u], axis=1)
     powers -= powers.mean(2, keepdims=True)
     products = (powers.reshape(-1, len(x)) @ ((y - y.mean(0)) / (y.std(0) + 1e-150))).reshape(len(u), 3, -1)
-    return np.linalg.solve(np.linalg.cholesky(powers @ powers.swapaxes(1, 2) + 1e-6 * np.eye(3)), products) ** 2 / len(x)
+    return np.linalg.solve(np.linalg.cholesky(powers @ powers.swapaxes(1, 2) + 1e-6 * np.eye(3)), products) ** 2 / len(
+        x
+    )
 
 
 def _gains(x: NDArray, y: NDArray) -> NDArray:

@@ -71,6 +71,10 @@ def _best(*options: Scored) -> Scored:
     return max(options, key=lambda option: option.score)
 
 # %% ../../nbs/core/15_learning.ipynb #408d7679
+def _reshaped(whitened: _Partial) -> Scored:
+    return _best(whitened.finished(), whitened.then(Reshape(whitened.train)).finished())
+
+
 def _straightened(start: _Partial) -> Scored:
     "One ball, behind as many bends as help, and reshaped if that helps."
     best, misses = start.whitened(), 0
@@ -80,7 +84,7 @@ def _straightened(start: _Partial) -> Scored:
             best, misses = option, 0
         elif (misses := misses + 1) == 2:
             break
-    return _best(best.finished(), best.then(Reshape(best.train)).finished())
+    return _reshaped(best)
 
 # %% ../../nbs/core/15_learning.ipynb #1734ad91
 def _clustered(rng: Generator, x: NDArray, count: int) -> Mixture | None:
@@ -106,7 +110,10 @@ def _clustered(rng: Generator, x: NDArray, count: int) -> Mixture | None:
         belonging = np.exp(logs - logs.max(0))
         belonging /= belonging.sum(0)
     sd = x.std(0) + 1e-150
-    balls = [Warped([Whiten(x.mean(0) + sd * c, sd[:, None] * a)], size, 3 + size) for c, a in zip(centres, axes, strict=True)]
+    balls = [
+        Warped([Whiten(x.mean(0) + sd * c, sd[:, None] * a)], size, 3 + size)
+        for c, a in zip(centres, axes, strict=True)
+    ]
     return Mixture(balls, masses)
 
 
@@ -164,27 +171,32 @@ def learn(
     log_target: NDArray,  # At each test draw, up to a constant
     hints: Sequence[Proposal] = (),
     good_enough: float = 0.05,  # The misfit at which the search stops
-) -> Proposal:
-    "A proposal that resembles the distribution from which `train` and `test` were drawn."
+    thorough: bool = True,  # Whether to look for bends and modes
+) -> tuple[Proposal, bool]:
+    "A proposal like the distribution from which `train` and `test` were drawn, and whether it needed bends or modes."
     start = _Partial((), train, test)
     scored_hints = [Scored(hint, hint.log_pdf(test)) for hint in hints]
 
-    def candidates() -> Iterator[Scored]:
+    def candidates() -> Iterator[tuple[Scored, bool]]:
         starts = [start.then(Unpool(space, train)), start] if space.children else [start]
-        yield from (start.whitened().finished() for start in starts)
-        yield from map(_straightened, starts)
-        yield from _mixtures(rng, train, test, best.score)
+        whitened = max((start.whitened() for start in starts), key=lambda option: option.finished().score)
+        yield whitened.finished(), False
+        yield _reshaped(whitened), False
+        if thorough:
+            yield from ((_straightened(start), True) for start in starts)
+            yield from ((option, True) for option in _mixtures(rng, train, test, best.score))
 
     for hint in scored_hints:
         if np.var(log_target - hint.log_pdf) < good_enough / 5:
-            return hint.proposal
+            return hint.proposal, False
 
-    best = Scored(space, np.full(len(test), -np.inf))
+    best, needed = Scored(space, np.full(len(test), -np.inf)), False
     try:
-        for option in candidates():
-            best = _best(option, best) if best.score == -np.inf else _best(best, option)
+        for option, rich in candidates():
+            if not option.score < best.score + 0.01:
+                best, needed = option, needed or (rich and option.score > best.score + 0.05)
             if np.var(log_target - _blended(best, scored_hints).log_pdf) < good_enough:
                 break
     except np.linalg.LinAlgError:  # draws too degenerate for a richer shape
         pass
-    return _with_scouts(_blended(best, scored_hints).proposal)
+    return _with_scouts(_blended(best, scored_hints).proposal), needed

@@ -87,7 +87,9 @@ class Model:
         "The log-likelihood of each of `count` draws."
         given = {name: values[name].copy() for name in self.keywords}
         if self.vectorized and given:
-            result = np.array(self.loglik(**given), float, ndmin=1)  # SciPy's multivariate densities squeeze a single draw
+            result = np.array(
+                self.loglik(**given), float, ndmin=1
+            )  # SciPy's multivariate densities squeeze a single draw
             if result.shape != (count,):
                 raise ModselError(
                     f"'{self.name}' is declared vectorized, but for {count} draws its log-likelihood has shape "
@@ -126,6 +128,10 @@ class Model:
         "Hook: a fit by the field's own optimiser, or None to use the general one."
         if method is not None:
             raise ModselError(f"'{self.name}' is fitted by maximum likelihood, and takes no method such as {method!r}.")
+        return None
+
+    def maximize_from(self, params: Mapping[str, Any]) -> Fit | None:
+        "Hook: a comparable fit that starts from a simpler model's estimates, or None if the field has no need of one."
         return None
 
     def rescore(self, fit: Fit) -> Fit:

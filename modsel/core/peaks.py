@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.spatial import distance
 
 from .climbing import climb, quadratic
 from .layers import Whiten
 from .proposals import Mixture, Warped
+from .space import Space
 from .target import Target
 from .weights import shares
 
@@ -33,7 +35,7 @@ class Peak(NamedTuple):
         powers = np.array([1, beta])
         sizes, directions = np.linalg.eigh(self.curvatures @ powers)
         # Where the prior alone is not curved downwards, assume that the likelihood sets the width.
-        root = directions / np.sqrt(np.where(sizes > 0, np.maximum(sizes, beta / 100), beta))
+        root = directions / np.sqrt(np.where(sizes > 0, np.maximum(sizes, beta / 100), beta)) @ directions.T
         shift = (self.slopes @ powers) @ root
         ball = Whiten(self.x + self.axes @ root @ shift, self.axes @ root)
         return float(
@@ -45,15 +47,30 @@ class Peak(NamedTuple):
         return np.linalg.norm(np.linalg.solve(self.axes, (x - self.x).T), axis=0)
 
 
+def _snapped(x: NDArray, axes: NDArray) -> tuple[NDArray, NDArray]:
+    "A climber's end, moved to a coarse grid, so that rounding errors on its way up leave no trace in the evidence."
+    lower = np.linalg.qr(axes.T, mode="r").T
+    widths = np.exp2(np.round(np.log2(abs(np.diag(lower)))))
+    coarse = widths[:, None] * np.round(8 * lower / np.diag(lower) * widths / widths[:, None]) / 8
+    if abs(np.linalg.solve(axes, coarse)).max() > 4:  # the ridge is too thin for the grid
+        return x, axes
+    return coarse @ (np.round(256 * np.linalg.solve(coarse, x)) / 256), coarse
+
+
 @np.errstate(all="ignore")
 def measure(target: Target, x: NDArray, axes: NDArray) -> Peak | None:
     "The parabolas at a climber's end, or None if that is not a smooth top."
+    if not np.isfinite(np.linalg.slogdet(axes)[1]):
+        return None
+    x, axes = _snapped(x, axes)
     for _ in range(4):
-        slopes, curvatures = quadratic(lambda rows: np.column_stack(target(rows)), x, axes, step=0.02)
+        slopes, curvatures = quadratic(lambda rows: np.column_stack(target(rows)), x, axes, step=0.05)
         if not np.isfinite(curvatures).all():
             return None
         sizes, directions = np.linalg.eigh(curvatures.sum(-1))
-        root = directions / np.sqrt(np.maximum(abs(sizes), 1e-4))
+        root = (
+            directions / np.sqrt(np.maximum(abs(sizes), 1e-4)) @ directions.T
+        )  # stretches the axes, but does not turn them
         axes, slopes = axes @ root, root.T @ slopes
         if 0.02 < sizes[0] and sizes[-1] < 100:  # else the axes were too far off to trust the differences
             curvatures = np.moveaxis(root.T @ np.moveaxis(curvatures, -1, 0) @ root, 0, -1)
@@ -73,14 +90,37 @@ def _hilltops(x: NDArray, heights: NDArray) -> NDArray:
     return order[np.argsort(-np.min(squares, axis=1, where=np.tri(len(order), k=-1, dtype=bool), initial=np.inf))]
 
 
-def _surprises(x: NDArray, loglik: NDArray, peaks: list[Peak]) -> NDArray:
+@np.errstate(all="ignore")
+def _surprises(space: Space, x: NDArray, loglik: NDArray, peaks: list[Peak]) -> NDArray:
     "Indices of draws, those first whose likelihood has fallen least, for their distance from the peaks."
-    top, expected = max(peak.heights[1] for peak in peaks), np.full(len(x), np.inf)
-    for peak in peaks:
-        z = (x - peak.x) @ np.linalg.inv(peak.axes).T
-        fall = np.einsum("ij,ij->i", z @ peak.curvatures[..., 1], z) / 2 - z @ peak.slopes[:, 1]
-        expected = np.minimum(expected, np.maximum(top - peak.heights[1] + fall, 0))
-    return np.argsort((np.maximum(top - loglik, 0) + 5) / (expected + 5))
+    top, options = max(peak.heights[1] for peak in peaks), []
+    # The likelihood may be a parabola on the free scale, or on the user's own. Take whichever predicts better.
+    for scaled in (np.asarray, space.flat):
+        rows, expected = scaled(x), np.full(len(x), np.inf)
+        for peak in peaks:
+            centre = scaled(peak.x[None])
+            z = (rows - centre) @ np.linalg.pinv((scaled(peak.x + 1e-3 * peak.axes.T) - centre) / 1e-3)
+            fall = np.einsum("ij,ij->i", z @ peak.curvatures[..., 1], z) / 2 - z @ peak.slopes[:, 1]
+            expected = np.fmin(expected, np.maximum(top - peak.heights[1] + fall, 0))
+        options.append(np.log((np.maximum(top - loglik, 0) + 5) / (expected + 5)))
+    return np.argsort(min(options, key=lambda ratios: np.median(abs(ratios))))
+
+
+def _beyond_valleys(target: Target, x: NDArray, heights: NDArray, peaks: list[Peak], scale: NDArray) -> NDArray:
+    "Points on the straight way from a draw to its nearest peak after which the ground falls, the steepest fall first."
+    tops = np.array([peak.x for peak in peaks])
+    goal = tops[distance.cdist(x / scale, tops / scale).argmin(1)]
+    way = x + np.array([0, 0.2, 0.4, 0.6])[:, None, None] * (goal - x)
+    profile = np.vstack([heights, target.log_posterior(way[1:].reshape(-1, target.size)).reshape(3, -1)])
+    with np.errstate(invalid="ignore"):
+        depth = (
+            max(peak.heights.sum() for peak in peaks)
+            + 5
+            - np.minimum(profile, max(peak.heights.sum() for peak in peaks))
+        )
+        fall = np.nan_to_num(np.diff(np.log(depth), axis=0), posinf=1)
+    order = np.argsort(-fall.max(0))[: np.sum(fall.max(0) > 0.01)]
+    return way[fall.argmax(0)[order], order]
 
 # %% ../../nbs/core/16_peaks.ipynb #e4057a45
 MOST_PEAKS = 60
@@ -97,9 +137,10 @@ def find_peaks(rng: Generator, target: Target, x: NDArray, log_prior: NDArray, l
     queue = np.r_[_hilltops(x, log_prior + loglik)[:count], rng.choice(len(x), count // 2)]
     tried, limit = np.zeros(len(x), bool), target.calls + 30_000 + 3000 * target.size
     peaks: list[Peak] = []
-    while len(queue) and target.calls < limit:
+    starts, scale = x[queue], (high - low) / 2
+    while len(starts) and target.calls < limit:
         tried[queue], known = True, len(peaks)
-        tops = climb(target.log_posterior, x[queue], (high - low) / 2, steps=40 + 2 * target.size, tolerance=1e-2)
+        tops = climb(target.log_posterior, starts, scale, steps=40 + 2 * target.size, tolerance=1e-2)
         failures = 0
         for i in np.argsort(-tops.height):
             if failures == 2 or len(peaks) == MOST_PEAKS or target.calls > limit:
@@ -109,8 +150,11 @@ def find_peaks(rng: Generator, target: Target, x: NDArray, log_prior: NDArray, l
                 peaks, failures = [*peaks, peak] if peak else peaks, failures + (peak is None)
         if len(peaks) == known:
             break
-        lists = _surprises(x, loglik, peaks), _hilltops(x, log_prior + loglik)
+        lists = _surprises(target.space, x, loglik, peaks), _hilltops(x, log_prior + loglik)
         queue = np.union1d(*(order[~tried[order]][: count // 2 + len(peaks) - 1] for order in lists))
+        some = rng.permutation(len(x))[: min(200 * target.size, 1000)]
+        beyond = _beyond_valleys(target, x[some], (log_prior + loglik)[some], peaks, scale)
+        starts = np.vstack([x[queue], beyond[: count // 2]])
     areas = np.array([peak.laplace()[0] for peak in peaks])
     return [peaks[i] for i in np.argsort(-areas) if areas[i] > areas.max() - 25]
 

@@ -21,23 +21,27 @@ from .parameters import Parameter
 LOG_LIMIT = 230.0  # e^230 is 1e100, so a likelihood can still cube a parameter without overflow
 
 
+def _either(condition: NDArray, yes: Any, no: Any) -> NDArray:
+    "`np.where`, with no work in the usual case that the condition holds throughout."
+    return yes if condition.all() else np.where(condition, yes, no)
+
+
 def constrain(x: NDArray, low: NDArray, high: NDArray) -> tuple[NDArray, NDArray]:
     "Values between `low` and `high`, and log Jacobians, which are -inf where a value would round onto a bound."
     below, above = np.isfinite(low), np.isfinite(high)
     if not (below.any() or above.any()):
         return x.copy(), np.zeros(x.shape)
-    near = np.clip(x, -LOG_LIMIT, LOG_LIMIT)
-    gap = np.exp(near)
+    near = x.clip(-LOG_LIMIT, LOG_LIMIT)
+    gap, both, bounded = np.exp(near), below & above, below | above
     with np.errstate(invalid="ignore"):
-        value, log_jacobian = np.where(below, low + gap, high - gap), near
-        if (both := below & above).any():
-            share = gap / (1 + gap)
-            value = np.where(both, low + (high - low) * share, value)
-            log_jacobian = np.where(both, np.log((high - low) * share / (1 + gap)), near)
+        value, log_jacobian = _either(below, low, high) + _either(below, 1, -1) * gap, near
+        if both.any():
+            part = (high - low) * (gap / (1 + gap))
+            value, log_jacobian = _either(both, low + part, value), _either(both, np.log(part / (1 + gap)), near)
     inside = (low < value) & (value < high) & (near == x)
-    value = np.clip(value, np.nextafter(low, high), np.nextafter(high, low))
-    bounded = below | above
-    return np.where(bounded, value, x), np.where(bounded, np.where(inside, log_jacobian, -np.inf), 0.0)
+    if not inside.all():
+        value = value.clip(np.nextafter(low, high), np.nextafter(high, low))
+    return _either(bounded, value, x), _either(bounded, _either(inside, log_jacobian, -np.inf), 0.0) + np.zeros(x.shape)
 
 
 def unconstrain(value: NDArray, low: NDArray, high: NDArray) -> NDArray:

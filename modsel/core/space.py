@@ -63,6 +63,10 @@ class Space:
         "The named values at each row of `x`."
         return self.evaluate(x)[0]
 
+    def flat(self, x: NDArray) -> NDArray:
+        "All the values at each row of `x`, side by side."
+        return np.hstack([value.reshape(len(x), -1) for value in self.unpack(x).values()])
+
     def log_prior(self, x: NDArray) -> NDArray:
         "The log prior density of each row of `x`, Jacobian included."
         return self.evaluate(x)[1]

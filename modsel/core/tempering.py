@@ -59,6 +59,8 @@ class Population:
         self.account, self.closed_variance = np.zeros(len(self.family)), 0.0  # each family's share in the error
         self.peaks: list[Peak] = [] if path.reference else find_peaks(rng, path.target, *self.points)
         self.chains: Chains
+        self.memory = 0.5  # how much correlation with the last stone a chain may keep
+        self.idle = 0  # stones since a proposal last needed bends or modes
         self.pace, self.mixed = 1, True  # how many steps make a chain forget, and whether they did
 
     @property
@@ -81,7 +83,7 @@ class Population:
             self.closed_variance += np.sum(self.account**2)
             self.account, family = np.zeros(len(log_w)), self.chain[starts]
         self.restart(starts, log_w, good_enough=0.3 + self.path.target.size / 15)
-        self.pace, self.mixed = self.chains.forget(self.rng, 40 + 2 * self.path.target.size)
+        self.pace, self.mixed = self.chains.forget(self.rng, 40 + 2 * self.path.target.size, self.memory)
         if not self.mixed:
             self.problems.append(f"Stone {len(self.stones)}: the chains did not forget where they began.")
         self.keep([self.walk((self.pace + 1) // 2) for _ in range(self.KEPT)], family)
@@ -93,15 +95,21 @@ class Population:
         team, size = self.chain % 2, self.path.target.size
         halves = []
         for rows in (np.flatnonzero(team == index) for index in (0, 1)):
-            count = min(len(rows), 1500 + 100 * size)
+            count = min(len(rows), 1500 + 50 * size)
             halves.append(self.points.take(rows[resample(self.rng, log_w[rows], count)]))
         hints: list[Proposal] = [peak_mixture(self.peaks, self.beta)] if self.peaks else []
         hints += [self.path.reference] if self.path.reference else []
         space = self.path.target.space
-        proposals = [
-            learn(self.rng, space, other.x, own.x, own.log_density(self.beta), hints, good_enough)
-            for own, other in (halves, halves[::-1])
-        ]
+        # The search for bends and modes is slow. Where it has found none, it rests for a few stones.
+        thorough = self.idle % (3 + size // 10) == 0 or not self.mixed or (self.beta == 1 and size <= 20)
+        proposals, rich = zip(
+            *(
+                learn(self.rng, space, other.x, own.x, own.log_density(self.beta), hints, good_enough, thorough)
+                for own, other in (halves, halves[::-1])
+            ),
+            strict=True,
+        )
+        self.idle = 0 if any(rich) else self.idle + 1
         stride = self.chains.stride if hasattr(self, "chains") else 0.6
         self.chains = Chains(self.path, self.beta, self.points.take(starts), team[starts], proposals)
         self.chains.stride = stride
@@ -133,7 +141,7 @@ class Population:
 def start_population(rng: Generator, path: Path, count: int | None = None, thin: bool = False) -> Population:
     "A population at β = 0, by default sized to the model. With `thin`, the first stone gets no more draws than the others."
     size = path.target.size
-    count = count or min(250 + 12 * size, 1000)
+    count = count or min((80 if path.reference else 250) + 12 * size, 1000)
     draws = count * Population.KEPT
     population = Population(rng, path, count, max(draws, 0 if path.reference else min(2000 * size, 12_000)))
     if thin and np.isfinite(population.points.gain).mean() > 0.25:
