@@ -8,7 +8,8 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.library
 	$(BIN)/modsel compare examples/puromycin.py --seed 1
 	$(BIN)/modsel compare examples/gorilla.py --seed 1
-	$(BIN)/modsel phylo modsel/data/primates.nex --evidence --seed 1
+	$(BIN)/modsel phylo modsel/data/primates.nex
+	$(BIN)/modsel phylo modsel/data/primates.nex -m HKY+G -m TPM2u+G -m GTR+G --evidence --seed 1
 
 test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/nbdev_test --do_print --timing

@@ -55,7 +55,7 @@ def guess_kind(sequences: Iterable[str]) -> str:
     letters = bases + codes + amino
     if digits > letters:
         raise ModselError("These are digits, as in morphological data. Only DNA, RNA and protein are modelled.")
-    if bases >= 0.75 * letters:
+    if bases >= (0.75 if amino else 0.5) * letters:
         return "dna"
     if amino > 0.05 * letters:
         return "protein"
@@ -210,5 +210,7 @@ def from_sequences(
         raise ModselError(
             f"Sequence {name[:60]!r} has {(equate or {}).get(symbol, symbol)!r} at site {site + 1:,}, "
             f"which is not a symbol of {'DNA' if kind == 'dna' else 'protein'}."
+            + " If the sequences are protein, say so with kind='protein' or --kind."
+            * (symbol.isalpha() and kind == "dna")
         )
     return Alignment(tuple(sequences), masks, kind, np.ones(sites, bool))

@@ -128,7 +128,7 @@ def sketch(likelihood: Likelihood, naming: Naming, space: Space, peak: Peak) -> 
     summit = climb(posterior, x, Metric.plain(spread**2), tolerance=1e-3)
 
     second, third = bending(lambda x: posterior(x)[1], summit.x, 0.05 * spread)
-    sizes, axes = np.linalg.eigh(second)
+    sizes, axes = np.linalg.eigh(np.nan_to_num(second, posinf=0, neginf=0))
     axes = axes / np.sqrt(np.maximum(sizes, 0.05))
     lean = Lean(summit.x, np.clip(np.nan_to_num(third / second.diagonal()), -1, 1))
     centre = -axes @ (lean.power @ axes)  # the change of coordinates tilts the density

@@ -176,7 +176,8 @@ class TreeModel(Model):
 
     def guide(self) -> Proposal | None:
         # With few sites the posterior is broad and may have any shape, and the prior is a safe place to start.
-        return self.sketch.guide if self.space.size and self.alignment.n_sites >= 20 else None
+        usable = self.space.size and self.alignment.n_sites >= 20 and np.isfinite(self.sketch.log_z)
+        return self.sketch.guide if usable else None
 
     def nesting(self, alternative: Model) -> int | None:
         if not isinstance(alternative, TreeModel):

@@ -132,6 +132,8 @@ def read_trees(source: Source) -> list[Tree]:
             )
         except Exception as error:  # on damaged text DendroPy raises more kinds than its own
             cause = str(error).replace("Error parsing data source", "").strip()
+            if "after reading label" in cause:
+                cause += ". Put a name with spaces or punctuation in single quotes."
             if "Duplicate" in type(error).__name__:
                 cause = "with duplicate names: " + cause.rpartition(": ")[2]
             raise ModselError(f"The tree cannot be read {cause[:300]}") from None
