@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint export refresh
+.PHONY: demo test lint export refresh readme lab docs browser-test
 
 demo: $(VENV)/.library
 	$(BIN)/modsel compare examples/puromycin.py --seed 1
@@ -22,9 +22,24 @@ lint: $(VENV)/.dev
 export: $(VENV)/.dev
 	$(BIN)/nbdev_export
 
-# Run the notebooks again and store their outputs. NBS="nbs/a.ipynb nbs/guides" chooses some.
+# Run the notebooks again and store their outputs, and the README. NBS="nbs/a.ipynb nbs/guides" chooses some.
 refresh: export
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/refresh.py $(NBS)
+	$(BIN)/python tools/readme.py
+
+readme:
+	$(MAKE) refresh NBS=nbs/index.ipynb
+
+# Copy the book to modsel-book/ and open it. ARGS="--no-browser" and the like go to `modsel lab`.
+lab: $(VENV)/.lab
+	$(BIN)/modsel lab $(ARGS)
+
+docs: $(VENV)/.dev
+	$(BIN)/python tools/build_site.py
+
+# Needs Chromium. It checks the site, and drives the explorers in JupyterLab.
+browser-test: docs
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider tests/test_site.py tests/test_lab.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -33,6 +48,10 @@ $(VENV)/.library: settings.ini setup.py | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+$(VENV)/.lab: settings.ini setup.py | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[lab]"
+	touch $@ $(VENV)/.library
+
 $(VENV)/.dev: settings.ini setup.py | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch $@ $(VENV)/.library
+	touch $@ $(VENV)/.library $(VENV)/.lab

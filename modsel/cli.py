@@ -8,6 +8,7 @@ __all__ = ['main']
 # %% ../nbs/commands/99_cli.ipynb #0fff1136
 import click
 
+from .commands.book import lab_command
 from .commands.models import compare_command
 from .commands.stones import stones_command
 from .commands.sequences import phylo_command
@@ -19,6 +20,7 @@ def main() -> None:
     "Which model do these data support, and how sure are we?"
 
 
+main.add_command(lab_command)
 main.add_command(compare_command)
 main.add_command(stones_command)
 main.add_command(phylo_command)

@@ -34,7 +34,7 @@ def stored(output: NotebookNode) -> list[NotebookNode]:
     if data.pop(WIDGET, None) is None or "image/png" not in data:
         return [output]
     sentence, *readings = map(html.escape, data["text/plain"].splitlines())
-    note = "<small>This is a still of an explorer. Run <code>modsel lab</code> to use its controls.</small>"
+    note = "<small>A still of an explorer. For its controls, run this notebook in Jupyter: <code>modsel lab</code>.</small>"
     words = f'<p class="still tex2jax_ignore mathjax_ignore">{"<br>".join([f"<b>{sentence}</b>", *readings, note])}</p>'
     return [output, nbformat.v4.new_output("display_data", {"text/html": words})]
 

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['text', 'alert', 'Scene', 'panels', 'label', 'log_scale', 'slider', 'seed_slider', 'menu', 'look', 'row',
-           'round_numbers', 'Explorer', 'corners']
+           'round_numbers', 'Stage', 'Explorer', 'corners']
 
 # %% ../../nbs/explore/00_frame.ipynb #81684241
 import html
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,13 +39,16 @@ def alert(message: str) -> str:
 class Scene:
     "What an explorer shows for one setting of its controls."
 
-    figure: Figure
+    figure: Figure | None
     sentence: str
     readings: dict[str, str] = field(default_factory=dict)
+    details: str = ""  # HTML to follow, such as a table
 
     @cached_property
     def png(self) -> bytes:
         "The picture. It is compressed lightly, since it must keep up with a slider."
+        if self.figure is None:
+            return b""
         file = BytesIO()
         self.figure.savefig(file, format="png", dpi=100, facecolor="white", pil_kwargs={"compress_level": 2})
         return file.getvalue()
@@ -55,7 +59,7 @@ class Scene:
         return [self.sentence, *(f"{label}: {value}" for label, value in self.readings.items())]
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        return {"image/png": self.png, "text/plain": "\n".join(self.lines)}
+        return {"text/plain": "\n".join(self.lines)} | ({"image/png": self.png} if self.png else {})
 
 # %% ../../nbs/explore/00_frame.ipynb #74e1caf3
 def panels(count: int = 2) -> tuple[Figure, list[Axes]]:
@@ -132,37 +136,53 @@ def round_numbers(low: float, high: float) -> list[Any]:
     return [n for power in range(-3, 8) for digit in (1, 2, 5) if low <= (n := digit * 10**power) <= high]
 
 # %% ../../nbs/explore/00_frame.ipynb #ab0ea79f
-class Explorer(widgets.VBox):
-    "Controls, and the scene that `draw` makes of their values. `controls` has each widget under its argument's name."
+class Stage(widgets.VBox):
+    "A place for a scene, under the widgets in `above`."
 
-    def __init__(self, draw: Callable[..., Scene], **controls: widgets.ValueWidget) -> None:
-        self.draw, self.controls = draw, controls
+    def __init__(self, above: Iterable[widgets.Widget] = ()) -> None:
         self.scene: Scene | None = None
-        self.picture = widgets.Image(format="png", layout={"max_width": "100%", "width": "860px", "margin": "0"})
-        self.caption = widgets.HTML(layout={"max_width": "860px", "min_height": "7.5em"})
-        super().__init__([row(controls.values()), self.picture, self.caption])
-        self.add_class("modsel-explorer")
-        for control in controls.values():
-            control.observe(self.redraw, "value")
-        self.redraw()
+        self.picture = widgets.Image(
+            format="png", layout={"max_width": "100%", "margin": "0", "align_self": "flex-start"}
+        )
+        self.caption = widgets.HTML(layout={"max_width": "860px"})
+        super().__init__([*above, self.picture, self.caption])
 
-    def redraw(self, change: object = None) -> None:
-        "Show the scene for the controls as they stand, or else the reason that there is none."
+    def show(self, make: Callable[[], Scene]) -> None:
+        "Show the scene that `make` returns, or else the reason that there is none."
         try:
-            self.scene = self.draw(**{name: control.value for name, control in self.controls.items()})
-        except ModselError as error:
-            self.scene, self.caption.value = None, alert(str(error))
-        else:
-            sentence, *readings = self.scene.lines
-            self.picture.value = self.scene.png
-            self.caption.value = text(sentence, "font-weight:600") + "".join(map(text, readings))
-        self.picture.layout.visibility = "visible" if self.scene else "hidden"  # an old picture would mislead
+            scene = make()
+            sentence, *readings = scene.lines
+            self.picture.value = scene.png or self.picture.value
+            self.caption.value = text(sentence, "font-weight:600") + "".join(map(text, readings)) + scene.details
+            self.scene = scene
+        except Exception as error:  # Jupyter would bury an error from a control in its log
+            self.scene = None
+            self.caption.value = alert(
+                str(error) if isinstance(error, ModselError) else f"{type(error).__name__}: {error}"
+            )
+        self.picture.layout.display = None if self.scene and self.scene.png else "none"  # an old picture would mislead
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         return super()._repr_mimebundle_(**options) | (self.scene._repr_mimebundle_() if self.scene else {})
 
     def __repr__(self) -> str:
-        return "\n".join(self.scene.lines) if self.scene else "An explorer with nothing to show yet."
+        return "\n".join(self.scene.lines) if self.scene else html.unescape(re.sub("<[^>]*>", "", self.caption.value))
+
+
+class Explorer(Stage):
+    "Controls, and the scene that `draw` makes of their values. `controls` has each widget under its argument's name."
+
+    def __init__(self, draw: Callable[..., Scene], **controls: widgets.ValueWidget) -> None:
+        self.draw, self.controls = draw, controls
+        super().__init__([row(controls.values())])
+        self.caption.layout.min_height = "7em"  # so that the page holds still as the sentence changes
+        for control in controls.values():
+            control.observe(self.redraw, "value")
+        self.redraw()
+
+    def redraw(self, change: object = None) -> None:
+        "Show the scene for the controls as they stand."
+        self.show(lambda: self.draw(**{name: control.value for name, control in self.controls.items()}))
 
 # %% ../../nbs/explore/00_frame.ipynb #b29d466d
 def corners(explorer: Explorer) -> list[dict[str, Any]]:
