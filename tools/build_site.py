@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import yaml
 from execnb.nbio import NbCell, mk_cell, read_nb, write_nb
-from names import NBS, entry, index_page, notebooks, only_imports, public_names
+from names import NBS, Name, entry, index_page, notebooks, only_imports, public_names
 from nbdev.frontmatter import FrontmatterProc
 from nbdev.process import NBProcessor
 from nbdev.processors import hide_line, strip_ansi
@@ -37,6 +38,12 @@ def quarto() -> list[str]:
             [conda, "create", "--yes", "--quiet", "--prefix", prefix, *channel, "quarto>=1.6,<2"], check=True
         )
     return [conda, "run", "--prefix", str(prefix), "quarto"]
+
+
+@cache
+def entries(page: Path) -> dict[str, Name]:
+    "The public names that a page defines, by anchor. One that two packages offer goes by the first."
+    return {name.anchor: name for name in reversed(public_names()) if name.page == page}
 
 
 def linked(markdown: str, source: Path) -> str:
@@ -74,7 +81,7 @@ def shown(cell: NbCell, page: Path) -> list[NbCell]:
     exported = directives & {"export", "exports", "exporti"}
     source = re.sub(r"^#\| *export[si]?\b.*\n", "", cell.source, flags=re.M)
     defined = re.findall(r"^(?:def|class) (\w+)", source, re.M) if exported else []
-    names = {name.anchor: name for name in reversed(public_names()) if name.page == page}
+    names = entries(page)
     here = [names[anchor] for word in defined if (anchor := f"#name-{word}") in names]
     in_book = page.parent == NBS
     if (

@@ -6,7 +6,7 @@ import pkgutil
 import re
 import textwrap
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ class Name:
         "As the book writes it: `ms.fit`, `phylo.model`."
         return f"{'ms' if self.package == 'modsel' else self.package.removeprefix('modsel.')}.{self.name}"
 
-    @property
+    @cached_property
     def page(self) -> Path:
         "The notebook that defines it."
         module = Path(inspect.getfile(self.thing))
@@ -97,9 +97,10 @@ def only_imports(source: str) -> bool:
 
 def example(name: Name) -> Path | None:
     "A page with an example: one that names it, or else the example that follows its definition."
+    aliases = "|".join(re.escape(other.written) for other in public_names() if other.thing is name.thing)
     for page in (name.page, *notebooks()):
-        written = name.name if page == name.page else name.written
-        if any(shown and re.search(rf"\b{re.escape(written)}\b", source) for source, shown in _code(page)):
+        written = name.name if page == name.page else aliases
+        if any(shown and re.search(rf"\b({written})\b", source) for source, shown in _code(page)):
             return page
     cells = _code(name.page)  # a result's class is seldom named by the code that gets one
     defined = [i for i, (source, _) in enumerate(cells) if re.search(rf"^class {name.name}\b", source, re.M)]
