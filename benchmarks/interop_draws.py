@@ -81,16 +81,16 @@ def heavy() -> Case:
 
 
 def by_emcee() -> Case:
-    "The gammas, by 16 walkers and 3,000 steps after a burn-in."
+    "The gammas, by 1,000 steps of 32 walkers that start from exact draws."
     case = gammas(0)
 
     def sample(rng: np.random.Generator) -> NDArray:
         sampler = emcee.EnsembleSampler(
-            16, 5, lambda x: np.where(x.min(1) > 0, case.density(abs(x)), -np.inf), vectorize=True
+            32, 5, lambda x: np.where(x.min(1) > 0, case.density(abs(x)), -np.inf), vectorize=True
         )
         state = np.random.RandomState(rng.integers(2**32)).get_state()
-        sampler.run_mcmc(emcee.State(case.sample(rng)[0, :16], random_state=state), 3200)
-        return sampler.get_chain(discard=200, thin=5).swapaxes(0, 1)
+        sampler.run_mcmc(emcee.State(case.sample(rng)[0, :32], random_state=state), 1000)
+        return sampler.get_chain(thin=2).swapaxes(0, 1)
 
     return case._replace(sample=sample)
 
@@ -142,7 +142,7 @@ def cells(runs: NDArray, truth: float) -> str:
 
 
 @click.command(help=__doc__)
-@click.option("--seeds", default=50, help="Sets of draws for each case.")
+@click.option("--seeds", default=40, help="Sets of draws for each case.")
 @click.option("--peer/--no-peer", default=True, help="Whether to run R.")
 def main(seeds: int, peer: bool) -> None:
     print(

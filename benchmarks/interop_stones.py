@@ -46,7 +46,7 @@ def show(name: str, results: Sequence[ms.Evidence], truth: float) -> None:
 
 
 @click.command(help=__doc__)
-@click.option("--seeds", default=200, help="Runs of each simulated ladder.")
+@click.option("--seeds", default=80, help="Runs of each simulated ladder.")
 @click.option("--mrbayes", "folder", type=Path, help="A folder for MrBayes's runs. Those that it holds are used again.")
 @click.option("--analyses", default=16, help="MrBayes analyses, of two runs each.")
 def main(seeds: int, folder: Path | None, analyses: int) -> None:

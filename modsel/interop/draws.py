@@ -20,6 +20,7 @@ from ..core.errors import ModselError, check_count
 from ..core.integration import Estimator, Outcome
 from ..core.learning import learn
 from ..core.model import Proposal, describe
+from ..core.proposals import student
 from ..core.results import Estimate
 from ..core.space import Space
 from ..core.target import Target
@@ -81,7 +82,17 @@ def _proposal(rng: Generator, target: Target, early: Trace, floor: float) -> Pro
     if np.sum(early.time <= 0.25) < 10:  # chains of a draw or two
         rows = (part for part in np.split(np.arange(len(early.x)), [3 * len(early.x) // 4]))
     train, test = (part[resample(rng, np.log(early.weight[part]), len(part))] for part in rows)
-    return learn(rng, target.space, early.x[train], early.x[test], height[test], good_enough=0.002)
+    learned = learn(rng, target.space, early.x[train], early.x[test], height[test], good_enough=0.02)
+    # A bridge needs no heavy tails, and with much data a posterior is often so nearly normal that nothing beats a normal.
+    try:
+        misfits = [np.var(height[test] - one.log_pdf(early.x[test])) for one in (_normal(early.x[train]), learned)]
+    except np.linalg.LinAlgError:
+        return learned
+    return _normal(early.x[np.r_[train, test]]) if misfits[0] < misfits[1] else learned
+
+
+def _normal(x: NDArray) -> Proposal:
+    return student(x.mean(0), np.atleast_2d(np.cov(x.T)), df=1e5)
 
 # %% ../../nbs/interop/02_draws.ipynb #5dc5a683
 def _mean(trace: Trace, values: NDArray) -> tuple[float, float]:

@@ -7,6 +7,7 @@ __all__ = ['compiled', 'Batched', 'check_variable', 'Block', 'PymcSpace']
 
 # %% ../../nbs/interop/20_pymc_priors.ipynb #a7416009
 from collections.abc import Callable, Mapping, Sequence
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ import pytensor.tensor as pt
 from numpy.random import Generator
 from numpy.typing import NDArray
 from pymc.distributions import transforms
+from pymc.distributions.shape_utils import change_dist_size
 from pymc.model.transform.conditioning import change_value_transforms
 from pymc.pytensorf import find_rng_nodes
 from pymc.logprob.utils import local_check_parameter_to_ninf_switch
@@ -24,6 +26,7 @@ from pytensor.graph import FunctionGraph, rewrite_graph
 from pytensor.graph.replace import clone_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor.random.op import RandomVariable
 
 from ..core.errors import ModselError
 from ..core.space import Space
@@ -38,12 +41,16 @@ def compiled(inputs: Sequence[Any], outputs: Sequence[Any], **options: Any) -> C
         return pm.compile(list(inputs), list(outputs), mode=mode, on_unused_input="ignore", **options)
 
 
+def _with_draws(variable: Any) -> Any:
+    return pt.tensor(dtype=variable.dtype, shape=(None, *variable.type.shape))
+
+
 class Batched:
     "`outputs` as a function of `inputs` that each have a leading axis of draws. Invalid parameters have the log density -inf."
 
     def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
         single = [one.type() for one in inputs]
-        batch = [pt.tensor(dtype=one.dtype, shape=(None, *one.type.shape)) for one in inputs]
+        batch = [_with_draws(one) for one in inputs]
         with pytensor.config.change_flags(cxx=""):
             outputs = clone_replace([pt.tensor_copy(one) for one in outputs], dict(zip(inputs, single, strict=True)))
             graph = FunctionGraph(outputs=outputs, clone=False)
@@ -92,14 +99,9 @@ def _is_plain(variable: Any, transform: Any) -> bool:
     op = variable.owner.op
     usual = transforms._default_transform(op, variable)
     known = type(op).__module__.endswith(("distributions.continuous", "random.basic")) or _kind(variable) in _PLAIN
-    return (
-        known
-        and type(transform) is type(usual)
-        and not (
-            isinstance(transform, transforms.Interval)
-            and _kind(variable) != "VonMises"  # a user's, not PyMC's own class
-        )
-    )
+    # Two interval transforms are the same if they take their bounds by the same function.
+    ours, theirs = (getattr(getattr(one, "args_fn", None), "__code__", None) for one in (transform, usual))
+    return known and type(transform) is type(usual) and ours is theirs
 
 
 class Block(NamedTuple):
@@ -109,7 +111,38 @@ class Block(NamedTuple):
     size: int
     parents: list[str]
 
-# %% ../../nbs/interop/20_pymc_priors.ipynb #f16d3291
+# %% ../../nbs/interop/20_pymc_priors.ipynb #dd81f2c5
+class _Sampler:
+    "Draws of one variable, for many draws of its `parents`."
+
+    def __init__(self, variable: Any, parents: Sequence[Any]) -> None:
+        self.name, self.batched = variable.name, True
+        count, inputs = pt.lscalar(), [parent.type() for parent in parents]
+        if parents:
+            output = clone_replace(variable, dict(zip(parents, inputs, strict=True)))
+            batch = [_with_draws(parent) for parent in parents]
+            simple = isinstance(variable.owner.op, RandomVariable) and len(find_rng_nodes([output])) == 1
+            many = vectorize_graph(output, dict(zip(inputs, batch, strict=True))) if simple else output
+            self.batched = many.ndim > output.ndim and not _kind(variable).startswith("Custom")
+            inputs, output = (batch, many) if self.batched else (inputs, output)
+        else:
+            output = change_dist_size(variable, (count,), expand=True)
+        self.function = compiled([count, *inputs], [output], random_seed=0, allow_input_downcast=True)
+        self.seeds = find_rng_nodes([output])
+
+    def __call__(self, rng: Generator, count: int, parents: Sequence[NDArray]) -> NDArray:
+        for shared, child in zip(self.seeds, rng.spawn(len(self.seeds)), strict=True):
+            shared.set_value(child, borrow=True)
+        try:
+            if self.batched:
+                return self.function(count, *parents)[0]
+            return np.array([self.function(1, *(parent[row, ...] for parent in parents))[0] for row in range(count)])
+        except NotImplementedError:
+            raise ModselError(
+                f"PyMC cannot draw from the prior of `{self.name}`, so it cannot be checked to be proper. Give it `random=`."
+            ) from None
+
+# %% ../../nbs/interop/20_pymc_priors.ipynb #67e28e93
 class PymcSpace(Space):
     "The free variables of a PyMC model, whose data must be frozen."
 
@@ -131,7 +164,11 @@ class PymcSpace(Space):
             for rv in variables
         ]
         self._forward = Batched(variables, forward)
-        self._draw, self._seeds = _drawing(variables)
+        self._above = {}
+        for rv in variables:
+            above = set(ancestors(rv.owner.inputs, blockers=variables))
+            self._above[rv.name] = [one.name for one in variables if one in above]
+        self._samplers = {rv.name: _Sampler(rv, [model[name] for name in self._above[rv.name]]) for rv in variables}
         trial = self._rows(np.random.default_rng(0), 1)
         self.free_shapes = {name: value.shape[1:] for name, value in zip(self.names, trial, strict=True)}
         densities = [pt.sum(term) for term in model.logp(variables, sum=False)]
@@ -139,8 +176,7 @@ class PymcSpace(Space):
 
         self.laws, self.slices, self.size, self.without_prior = {}, {}, 0, []
         for rv, row, value in zip(variables, trial, self._evaluate(trial)[1:], strict=True):
-            above = set(ancestors(rv.owner.inputs, blockers=variables))
-            self.laws[rv.name] = Block(value.shape[1:], row.size, [one.name for one in variables if one in above])
+            self.laws[rv.name] = Block(value.shape[1:], row.size, self._above[rv.name])
             self.slices[rv.name], self.size = slice(self.size, self.size + row.size), self.size + row.size
         self.parents = {parent for law in self.laws.values() for parent in law.parents}
         pooled = {
@@ -160,12 +196,11 @@ class PymcSpace(Space):
 
     def _rows(self, rng: Generator, count: int) -> list[NDArray]:
         "Draws from the untruncated prior, in free coordinates. One that a transform rules out holds a NaN."
-        for shared, child in zip(self._seeds, rng.spawn(len(self._seeds)), strict=True):
-            shared.set_value(child, borrow=True)
+        values: dict[str, NDArray] = {}
         with np.errstate(all="ignore"):
-            return self._forward(
-                [np.array(column) for column in zip(*(self._draw() for _ in range(count)), strict=True)]
-            )
+            for name in TopologicalSorter(self._above).static_order():
+                values[name] = self._samplers[name](rng, count, [values[parent] for parent in self._above[name]])
+        return self._forward([values[name] for name in self.names])
 
     def draw(self, rng: Generator, count: int) -> NDArray:
         x, tried = np.empty((0, self.size)), 0
@@ -205,7 +240,7 @@ class PymcSpace(Space):
     def _measure_area(self) -> None:
         "Find the area under the doubtful priors. Only they and the variables above them take part."
         names = set(self.doubtful)
-        for name in reversed(self.names):
+        for name in reversed(list(TopologicalSorter(self._above).static_order())):
             names |= set(self.laws[name].parents) if name in names else set()
         columns, terms = (
             np.r_[tuple(self.slices[name] for name in self.names if name in names)],
@@ -233,19 +268,6 @@ class PymcSpace(Space):
 
 def _side_by_side(parts: Sequence[NDArray]) -> NDArray:
     return np.hstack([part.reshape(len(part), -1) for part in parts])
-
-
-def _drawing(variables: Sequence[Any]) -> tuple[Callable[..., list[NDArray]], list[Any]]:
-    "A function that draws `variables`, and its random generators."
-    for variable in variables:
-        try:
-            if _kind(variable).startswith(("Custom", "Density")):
-                compiled([], [variable], random_seed=0)()
-        except NotImplementedError:
-            raise ModselError(
-                f"PyMC cannot draw from the prior of `{variable.name}`, so it cannot be checked to be proper. Give it `random=`."
-            ) from None
-    return compiled([], variables, random_seed=0), find_rng_nodes(list(variables))
 
 
 def _location_scale(model: Any, variable: Any) -> list[Any] | None:
