@@ -5,10 +5,10 @@ __version__ = "0.1.0"
 
 # %% auto #0
 __all__ = ['Model', 'Real', 'Positive', 'Bounded', 'ModselError', 'data', 'fit', 'evidence', 'compare', 'bayes_factor', 'lrt',
-           'sensitivity', 'Fit', 'Evidence', 'Comparison', 'BayesFactor', 'RatioTest', 'Sensitivity', 'Automatic',
-           'Quadrature', 'Laplace', 'PriorSampling', 'Importance', 'Bridge', 'Steppingstone', 'Thermodynamic',
-           'HarmonicMean', 'FromDraws', 'evidence_from_draws', 'evidence_from_stones', 'read_stones', 'from_pymc',
-           'from_statsmodels']
+           'sensitivity', 'load', 'Fit', 'Evidence', 'Comparison', 'BayesFactor', 'RatioTest', 'Sensitivity',
+           'Automatic', 'Quadrature', 'Laplace', 'PriorSampling', 'Importance', 'Bridge', 'Steppingstone',
+           'Thermodynamic', 'HarmonicMean', 'FromDraws', 'evidence_from_draws', 'evidence_from_stones', 'read_stones',
+           'from_pymc', 'from_statsmodels']
 
 # %% ../nbs/core/99_api.ipynb #bc86d814
 # ruff: noqa: F401
@@ -25,6 +25,7 @@ from .core.parameters import Bounded, Positive, Real
 from .core.results import Evidence, Fit
 from .core.robustness import Sensitivity, sensitivity
 from .core.sampling import Bridge, HarmonicMean, Importance, PriorSampling
+from .core.storage import load
 from .core.table import Comparison
 from .criteria import lrt
 from modsel.interop import (
@@ -39,7 +40,7 @@ from .marginal import bayes_factor
 
 _all_ = [
     "Model", "Real", "Positive", "Bounded", "ModselError", "data",
-    "fit", "evidence", "compare", "bayes_factor", "lrt", "sensitivity",
+    "fit", "evidence", "compare", "bayes_factor", "lrt", "sensitivity", "load",
     "Fit", "Evidence", "Comparison", "BayesFactor", "RatioTest", "Sensitivity",
     "Automatic", "Quadrature", "Laplace", "PriorSampling", "Importance", "Bridge",
     "Steppingstone", "Thermodynamic", "HarmonicMean",

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from .core.integration import Estimator
 from .core.scoring import Item, Plan, Progress, gather, score
-from .core.table import Comparison, criterion, log_odds
+from .core.shelf import Shelf
+from .core.table import Comparison, Place, checked_odds, criterion
 from .core.workers import Seed, fix_seed
 
 # %% ../nbs/06_comparing_models.ipynb #4a4ce41f
@@ -23,12 +24,14 @@ def compare(
     se: float = 0.05,  # The standard error to reach for each log evidence
     seed: Seed = None,
     n_jobs: int = 1,  # Workers that share the models
+    keep: Place | None = None,  # A folder that keeps each finished model, from which an interrupted run resumes
     progress: Progress | None = None,  # Called with the number done, the total and the last name
 ) -> Comparison:
     "Rank models by their evidence, AIC, AICc and BIC."
-    candidates, by, seed = gather(items), criterion(by), fix_seed(seed)
-    log_odds([candidate.name for candidate in candidates], prior_odds)  # refuse bad odds before the work, not after
-    entries = score(candidates, Plan(evidence, se, seed), n_jobs, progress)
+    candidates, by, shelf = gather(items), criterion(by), None if keep is None else Shelf(keep)
+    seed = shelf.seed(seed) if shelf else fix_seed(seed)
+    checked_odds([candidate.name for candidate in candidates], prior_odds)  # refuse bad odds before the work, not after
+    entries = score(candidates, Plan(evidence, se, seed), n_jobs, progress, shelf)
     unchecked = len(entries) > 1 and all(result.data_id is None for entry in entries for result in entry.results)
     notes = ["The models have no `data=`, so it was not checked that they describe the same data."] * unchecked
     return Comparison(entries, by, prior_odds, notes, seed)

@@ -65,6 +65,9 @@ def find_models(names: Mapping[str, Any]) -> Any:
 )
 @click.option("--evidence/--no-evidence", default=True, help="Work out the evidence, or only AIC, AICc and BIC.")
 @click.option("--se", default=0.05, show_default=True, help="The standard error to reach for each log evidence.")
+@click.option(
+    "--keep", type=click.Path(file_okay=False), metavar="DIR", help="Keep each finished model here, and resume from it."
+)
 @comparing
 def compare_command(file: Path, output: Output, **options: Any) -> None:
     """Rank the models that a Python file defines.

@@ -17,15 +17,18 @@ import click
 from tqdm import tqdm
 
 from ..core.errors import ModselError
-from ..core.formats import to_csv, to_json
 from ..core.scoring import Progress
 from ..core.table import Comparison
 
 # %% ../../nbs/commands/00_output.ipynb #d0d748d7
+_REPORTS = {".html": Comparison.to_html, ".md": Comparison.to_markdown, ".tex": Comparison.to_latex}
+_SUFFIXES = dict(json=[".json"], csv=[".csv"], plot=[".png", ".pdf", ".svg"], report=list(_REPORTS), save=[".modsel"])
+
+
 def _destination(context: click.Context, option: click.Parameter, value: Path | None) -> Path | None:
-    if value is None or (str(value) == "-" and option.name != "plot"):
+    if value is None or (str(value) == "-" and option.name in ("json", "csv")):
         return value
-    allowed = {"plot": (".png", ".pdf", ".svg"), "json": (".json",), "csv": (".csv",)}[str(option.name)]
+    allowed = _SUFFIXES[str(option.name)]
     # The check also stops `--json models.py` from taking the input as its output.
     if value.suffix.lower() not in allowed:
         raise click.BadParameter(f"'{value}' must end in {' or '.join(allowed)}.")
@@ -41,6 +44,8 @@ class Output:
     json: Path | None = None
     csv: Path | None = None
     plot: Path | None = None
+    report: Path | None = None
+    save: Path | None = None
 
     @property
     def piped(self) -> bool:
@@ -55,16 +60,19 @@ class Output:
         "Print the comparison, and write each file that was asked for."
         if not self.piped:
             self.say(repr(comparison))
-        for path, render in ((self.json, to_json), (self.csv, to_csv)):
+        if self.save:
+            comparison.save(self.save)
+        for path, export in ((self.json, comparison.to_json), (self.csv, comparison.to_csv)):
             if path:
-                with click.open_file(str(path), "w", encoding="utf-8", atomic=True) as file:
-                    file.write(render(comparison))
+                click.echo(export(None if str(path) == "-" else path), nl=False)
+        if self.report:
+            _REPORTS[self.report.suffix.lower()](comparison, self.report)
         if self.plot:
             comparison.plot().savefig(self.plot, dpi=150)
 
 # %% ../../nbs/commands/00_output.ipynb #477ce35a
 def comparing(command: Callable[..., None]) -> Callable[..., None]:
-    "Give a command `--seed`, `--jobs`, `--json`, `--csv` and `--plot`. It receives `seed`, `n_jobs` and `output`."
+    "Give a command `--seed`, `--jobs`, and the options for output. It receives `seed`, `n_jobs` and `output`."
     file = click.Path(dir_okay=False, writable=True, allow_dash=True, path_type=Path)
     text: dict[str, Any] = dict(type=file, callback=_destination, is_flag=False, flag_value="-", metavar="[FILE]")
 
@@ -75,12 +83,27 @@ def comparing(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--plot", type=file, callback=_destination, metavar="FILE", help="Draw the ranking as .png, .pdf or .svg."
     )
+    @click.option(
+        "--report",
+        type=file,
+        callback=_destination,
+        metavar="FILE",
+        help="Write a full .html report, or the table as .md or .tex.",
+    )
+    @click.option(
+        "--save",
+        type=file,
+        callback=_destination,
+        metavar="FILE",
+        help="Save everything as a .modsel file, for modsel.load.",
+    )
     @wraps(command)
-    def wrapped(json: Path | None, csv: Path | None, plot: Path | None, **options: Any) -> None:
-        if str(json) == str(csv) == "-":
+    def wrapped(**options: Any) -> None:
+        output = Output(**{name: options.pop(name) for name in _SUFFIXES})
+        if str(output.json) == str(output.csv) == "-":
             raise click.UsageError("Only one of --json and --csv can go to standard output. Give the other a file.")
         with refusals():
-            command(output=Output(json, csv, plot), **options)
+            command(output=output, **options)
 
     return wrapped
 

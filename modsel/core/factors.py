@@ -120,7 +120,12 @@ def _find_boundary(null: Fit, alternative: Fit) -> int:
 
 def comparable(fit: Fit) -> Fit:
     "`fit` on its model's accurate likelihood."
-    return fit if fit.model is None else fit.model.rescore(fit)
+    if fit.model is not None:
+        return fit.model.rescore(fit)
+    accurate = getattr(fit, "accurate", None)  # what a loaded fit's model said when it was saved
+    if isinstance(accurate, str):
+        raise ModselError(accurate)
+    return accurate or fit
 
 
 ADAPTERS: dict[str, Callable[[Any], Any]] = {}  # by the name of the package whose objects each converts

@@ -49,7 +49,7 @@ class Peak(NamedTuple):
 
 def _snapped(x: NDArray, axes: NDArray) -> tuple[NDArray, NDArray]:
     "A climber's end, moved to a coarse grid, so that rounding errors on its way up leave no trace in the evidence."
-    lower = np.linalg.qr(axes.T, mode="r").T
+    lower = np.transpose(np.linalg.qr(axes.T, mode="r"))
     widths = np.exp2(np.round(np.log2(abs(np.diag(lower)))))
     coarse = widths[:, None] * np.round(8 * lower / np.diag(lower) * widths / widths[:, None]) / 8
     if abs(np.linalg.solve(axes, coarse)).max() > 4:  # the ridge is too thin for the grid

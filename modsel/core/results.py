@@ -8,6 +8,7 @@ __all__ = ['with_error', 'number', 'remarks', 'Result', 'Fit', 'Stone', 'Estimat
 # %% ../../nbs/core/06_results.ipynb #f44404ca
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,12 @@ class Result:
     problems: tuple[str, ...] = ()  # why the number cannot be trusted
     notes: tuple[str, ...] = ()  # how to read it
     model: Any = None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        "Write this result to a file, which `modsel.load` opens."
+        from modsel.core.storage import save
+
+        save(self, path)
 
 # %% ../../nbs/core/06_results.ipynb #52ca1910
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

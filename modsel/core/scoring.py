@@ -18,6 +18,7 @@ from .identity import check_same_data
 from .integration import Estimator, check_priors, check_se, evidence
 from .model import Model
 from .results import Evidence, Fit
+from .shelf import Shelf, digest
 from .table import Entry
 from .workers import child_seed, spread
 
@@ -103,17 +104,37 @@ def _score(plan: Plan, candidate: Candidate) -> tuple[Entry, Exception | None]:
 
 
 def score(
-    candidates: Sequence[Candidate], plan: Plan, n_jobs: int = 1, progress: Progress | None = None
+    candidates: Sequence[Candidate],
+    plan: Plan,
+    n_jobs: int = 1,
+    progress: Progress | None = None,
+    shelf: Shelf | None = None,
 ) -> list[Entry]:
     "An entry for each candidate. One that fails keeps its reason. If all fail, the first error is raised."
     check_se(plan.se)
-    entries, errors = [], []
-    for entry, error in spread(partial(_score, plan), candidates, n_jobs):
-        entries.append(entry)
-        errors += [error] if error else []
+    done: dict[str, Entry] = {}
+    keys, errors = {}, {}
+    for c in candidates:
+        if shelf and c.model:
+            given = [
+                result and (result.method, result.loglik if isinstance(result, Fit) else result.log_z)
+                for result in (c.fit, c.evidence)
+            ]
+            keys[c.name] = digest(c.model, c.name, plan, given)
+            if entry := shelf.get(keys[c.name], c.model):
+                done[c.name] = entry
+    if progress:
+        progress(len(done), len(candidates), "")
+    for entry, error in spread(
+        partial(_score, plan), [c for c in candidates if c.name not in done], n_jobs, ordered=False
+    ):
+        done[entry.name], errors[entry.name] = entry, error
+        if shelf and entry.name in keys:
+            shelf.put(keys[entry.name], entry)
         if progress:
-            progress(len(entries), len(candidates), entry.name)
-    if len(errors) == len(entries) and not any(entry.evidence for entry in entries):
-        raise errors[0]
+            progress(len(done), len(candidates), entry.name)
+    entries = [done[c.name] for c in candidates]
+    if all(entry.failures and not entry.evidence for entry in entries):
+        raise errors[entries[0].name]
     fits = [entry.fit for entry in entries if entry.fit and entry.fit.marginal]
     return [replace(entry, fit=at_least(entry.fit, fits)) if entry.fit else entry for entry in entries]

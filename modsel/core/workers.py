@@ -58,7 +58,10 @@ def _on_one_thread(function: Callable[[Any], Any], item: Any) -> Any:
         return function(item)
 
 
-def spread(function: Callable[[Any], Any], items: Iterable[Any], n_jobs: int = 1) -> Iterator[Any]:
-    "`function` of each item, in order, worked out by `n_jobs` of joblib's workers."
+def spread(
+    function: Callable[[Any], Any], items: Iterable[Any], n_jobs: int = 1, ordered: bool = True
+) -> Iterator[Any]:
+    "`function` of each item, worked out by `n_jobs` of joblib's workers: in order, or else each as soon as it is done."
     check_jobs(n_jobs)
-    return Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(function, item) for item in items)
+    parallel = Parallel(n_jobs, return_as="generator" if ordered else "generator_unordered")
+    return parallel(delayed(_on_one_thread)(function, item) for item in items)
