@@ -1,4 +1,7 @@
-"""The evidence from given draws, beside R's bridgesampling on the very same draws. Needs Rscript, and emcee."""
+"""The evidence from given draws, beside R's bridgesampling on the very same draws. Needs Rscript, and emcee.
+
+WORDS pick the cases whose names hold one of them.
+"""
 
 import subprocess
 import tempfile
@@ -142,15 +145,18 @@ def cells(runs: NDArray, truth: float) -> str:
 
 
 @click.command(help=__doc__)
+@click.argument("words", nargs=-1)
 @click.option("--seeds", default=40, help="Sets of draws for each case.")
 @click.option("--peer/--no-peer", default=True, help="Whether to run R.")
-def main(seeds: int, peer: bool) -> None:
+def main(words: tuple[str, ...], seeds: int, peer: bool) -> None:
     print(
         "| draws | by | true error | stated error | within 2 se | CPU s | density calls | reliable |\n"
         + "|---" * 8
         + "|"
     )
     for name, case in CASES.items():
+        if words and not any(word in name for word in words):
+            continue
         draws = np.array([case.sample(np.random.default_rng([1, seed])) for seed in range(seeds)])
         runs = np.array([ours(case, one, seed) for seed, one in enumerate(draws)])
         print(

@@ -82,7 +82,7 @@ def _proposal(rng: Generator, target: Target, early: Trace, floor: float) -> Pro
     if np.sum(early.time <= 0.25) < 10:  # chains of a draw or two
         rows = (part for part in np.split(np.arange(len(early.x)), [3 * len(early.x) // 4]))
     train, test = (part[resample(rng, np.log(early.weight[part]), len(part))] for part in rows)
-    learned = learn(rng, target.space, early.x[train], early.x[test], height[test], good_enough=0.02)
+    learned, _ = learn(rng, target.space, early.x[train], early.x[test], height[test], good_enough=0.02)
     # A bridge needs no heavy tails, and with much data a posterior is often so nearly normal that nothing beats a normal.
     try:
         misfits = [np.var(height[test] - one.log_pdf(early.x[test])) for one in (_normal(early.x[train]), learned)]
