@@ -43,20 +43,24 @@ def main() -> None:
 
 @main.command()
 @click.argument("names", nargs=-1)
-@click.option("--runs", default=5, help="Of MrBayes; we make twice as many.")
-def race(names: tuple[str, ...], runs: int) -> None:
+@click.option("--seeds", default=8, help="Our runs.")
+@click.option("--runs", default=4, help="MrBayes's runs; 0 to leave it out.")
+def race(names: tuple[str, ...], seeds: int, runs: int) -> None:
     "CPU time times variance of the log evidence, on the primates' tree."
     alignment = phylo.primates()
     tree = phylo.build_tree(alignment)
     row("model", "modsel: mean, s.d. (stated)", "time", "MrBayes: mean, s.d.", "time", "ratio of time × variance")
     for name in names:
-        found, seconds = timed(lambda name=name: phylo.model(name, alignment, tree), 2 * runs)
+        found, seconds = timed(lambda name=name: phylo.model(name, alignment, tree), seeds)
         ours, stated = np.array([one.log_z for one in found]), np.mean([one.se for one in found])
+        cells = f"{ours.mean():.3f}, {ours.std(ddof=1):.4f} ({stated:.4f})", f"{seconds:.1f} s"
+        if not runs:
+            row(name, *cells)
+            continue
         reports = [mrbayes(ms.fit(found[0].model), STEPPINGSTONE, seed) for seed in range(1, runs + 1)]
         theirs = np.array([report.number(r"Marginal likelihood \(ln\)\s+-+\s+1") for report in reports])
         their_seconds = np.mean([report.seconds for report in reports])
         ratio = their_seconds * theirs.var(ddof=1) / (seconds * max(ours.var(ddof=1), stated**2))
-        cells = f"{ours.mean():.3f}, {ours.std(ddof=1):.4f} ({stated:.4f})", f"{seconds:.1f} s"
         row(name, *cells, f"{theirs.mean():.2f}, {theirs.std(ddof=1):.2f}", f"{their_seconds:.1f} s", f"{ratio:,.0f}")
 
 
@@ -92,7 +96,7 @@ def coverage(seeds: int) -> None:
     for label, arguments, axes in cases:
         runs, _ = timed(lambda arguments=arguments: phylo.model(*arguments), seeds)
         if axes:
-            truth, coarse = (grid(runs[0].model, axes, points) for points in (90, 70))
+            truth, coarse = (grid(runs[0].model, axes, points) for points in (64, 52))
             assert abs(truth - coarse) < 3e-4, (truth, coarse)
         else:
             truth = ms.evidence(runs[0].model, se=0.002, seed=seeds).log_z
