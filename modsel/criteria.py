@@ -16,9 +16,13 @@ from .core.results import Fit
 Numbers = float | NDArray
 
 # %% ../nbs/04_aic_bic.ipynb #32f217ae
-def lrt(null: Fit, alternative: Fit) -> RatioTest:
+def lrt(
+    null: Fit,
+    alternative: Fit,
+    boundary: int | None = None,  # How many parameters the null holds on a bound. By default the models say
+) -> RatioTest:
     "The likelihood-ratio test of a model against a richer one in which it is nested."
-    null, alternative, boundary = nested_pair(null, alternative)
+    null, alternative, boundary = nested_pair(null, alternative, boundary)
     statistic, df = max(0.0, 2 * (alternative.loglik - null.loglik)), alternative.k - null.k
     # Each parameter tested on a boundary stays there half of the time, and then adds no degree of freedom
     # (Self and Liang 1987). With none, this is the plain chi-squared tail.

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import ModselError
+from .errors import ModselError, check_count
 from .fitting import at_least
 from .identity import check_same_data
 from .parameters import Parameter
@@ -118,6 +118,12 @@ def _find_boundary(null: Fit, alternative: Fit) -> int:
     return min(found, default=0)
 
 
+def _could_be_bounds(null: Fit, alternative: Fit) -> list[str]:
+    "The parameters that a loaded alternative adds, and that can sit on a bound."
+    fixed = [name for name in null.params if not np.any(null.se.get(name, 1))]
+    return [name for name in getattr(alternative, "bounded", ()) if name in fixed or name not in null.params]
+
+
 def comparable(fit: Fit) -> Fit:
     "`fit` on its model's accurate likelihood."
     if fit.model is not None:
@@ -137,7 +143,7 @@ def adopt(item: Any) -> Any:
     return next((ADAPTERS[package](item) for package in packages if package in ADAPTERS), item)
 
 
-def nested_pair(null: Any, alternative: Any) -> tuple[Fit, Fit, int]:
+def nested_pair(null: Any, alternative: Any, boundary: int | None = None) -> tuple[Fit, Fit, int]:
     "Two fits checked for a likelihood-ratio test and scored alike, and the number of parameters tested on a boundary."
     null, alternative = adopt(null), adopt(alternative)
     if not (isinstance(null, Fit) and isinstance(alternative, Fit)):
@@ -149,6 +155,15 @@ def nested_pair(null: Any, alternative: Any) -> tuple[Fit, Fit, int]:
             "Give the simpler model first, or use `compare`, which needs no nesting."
         )
     known = None if null.model is None or alternative.model is None else null.model.nesting(alternative.model)
+    if boundary is not None:
+        check_count("boundary", known := boundary, least=0)
+        if boundary > alternative.k - null.k:
+            raise ModselError(f"`boundary` is {boundary}, but only {alternative.k - null.k} parameters are tested.")
+    elif (null.model is None or alternative.model is None) and (doubtful := _could_be_bounds(null, alternative)):
+        raise ModselError(
+            f"A loaded fit has no model, so it is unknown whether '{null.name}' holds {', '.join(doubtful)} on a bound. "
+            "Say how many parameters it holds on a bound, as a variance at 0 is: `lrt(null, alternative, boundary=...)`."
+        )
     null = comparable(null)
     alternative = at_least(comparable(alternative), [null])
     for one in (null, alternative):

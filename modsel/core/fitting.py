@@ -202,9 +202,9 @@ def _maximize(model: Model, hints: Sequence[Mapping[str, Any]] = ()) -> Fit:
 def check_model(model: Any) -> None:
     "Refuse anything that is not a model."
     if not isinstance(model, Model):
-        raise ModselError(
-            f"Expected a model, such as `Model(loglik, priors)`, but got a value of type {type(model).__name__}."
-        )
+        kind = f"{type(model).__module__.partition('.')[0]}.{type(model).__name__}".removeprefix("builtins.")
+        advice = " Convert it with `from_pymc`." if kind.startswith("pymc.") else ""
+        raise ModselError(f"Expected a model, such as `Model(loglik, priors)`, but got a value of type {kind}.{advice}")
 
 # %% ../../nbs/core/11_fitting.ipynb #9770da1a
 def fit(

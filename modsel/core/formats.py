@@ -9,6 +9,7 @@ __all__ = ['to_csv', 'to_json', 'to_markdown', 'to_latex', 'write_atomically']
 import json
 import os
 import re
+import unicodedata
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -42,10 +43,11 @@ def _plain(value: Any) -> Any:
 
 
 def to_json(comparison: Comparison) -> str:
-    "The verdict, and for each model its row of the table and its estimates."
+    "The verdict, and for each model its row of the table, its estimates and its stones."
     models = comparison.table.reset_index().to_dict("records")
     for row, entry in zip(models, comparison.entries, strict=True):
         row |= {"params": entry.fit.params, "params_se": entry.fit.se} if entry.fit else {}
+        row |= {"stones": [stone._asdict() for stone in entry.evidence.ladder]} if entry.evidence else {}
     summary = {key: getattr(comparison, key) for key in ("best", "by", "resolved", "verdict", "remarks", "seed")}
     return json.dumps(_plain(summary | {"scale": "natural log", "models": models}), indent=2) + "\n"
 
@@ -69,12 +71,25 @@ def to_markdown(comparison: Comparison) -> str:
     return "\n\n".join(["\n".join([header, rule, *rows]), *map(text, [comparison.verdict, *comparison.remarks])]) + "\n"
 
 # %% ../../nbs/core/31_formats.ipynb #bc801e92
+_SIGNS = {
+    "\\": "backslash",
+    "~": "asciitilde",
+    "^": "asciicircum",
+    "<": "less",
+    ">": "greater",
+    "|": "bar",
+    "`": "asciigrave",
+}
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+}
 _LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {character: f"\\text{name}{{}}" for character, name in zip("\\~^<>|", ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"), strict=True)}
-    | {"±": r"$\pm$", "−": "$-$", "`": r"\textasciigrave{}", "≤": r"$\le$", "≥": r"$\ge$"}
-    | {letter: f"$\\{name}$" for letter, name in zip("αβγδηθκλμνπρστφχψωΓΔΘΣΩ", "alpha beta gamma delta eta theta kappa lambda mu nu pi rho sigma tau phi chi psi omega Gamma Delta Theta Sigma Omega".split(), strict=True)}
-)  # fmt: skip
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {sign: f"\\text{name}{{}}" for sign, name in _SIGNS.items()}
+    | {letter: f"$\\{name.lower() if letter.islower() else name.title()}$" for letter, name in _GREEK.items()}
+    | {"±": r"$\pm$", "−": "$-$", "≤": r"$\le$", "≥": r"$\ge$"}
+)
 
 
 def to_latex(comparison: Comparison) -> str:

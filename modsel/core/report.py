@@ -95,7 +95,9 @@ def to_html(comparison: Comparison) -> str:
         for result in entry.results:
             for name, version in origin(result)["versions"].items():
                 software.setdefault(name, {})[version] = None
-    run = [("Seed", comparison.seed)] if comparison.evidences and comparison.seed is not None else []
+    run: list[tuple[str, object]] = (
+        [("Seed", comparison.seed)] if comparison.evidences and comparison.seed is not None else []
+    )
     if len(set(comparison.prior_odds.values())) > 1:
         run.append(("Prior odds", ", ".join(f"{name}: {odds:g}" for name, odds in comparison.prior_odds.items())))
     parts = [

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from .errors import ModselError
 from .factors import comparable
 from .formats import write_atomically
+from .model import Model
 from .provenance import origin
 from .results import Estimate, Evidence, Fit, Result, Stone
 from .table import Comparison, Entry, Place
@@ -47,6 +48,7 @@ class LoadedFit(_Details, Fit):
     origin: dict[str, dict[str, str]]
     details: dict[str, Any] = field(default_factory=dict)
     accurate: Fit | str | None = None
+    bounded: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -116,7 +118,9 @@ def _contents(result: Fit | Evidence) -> dict[str, Any]:
     base = Fit if isinstance(result, Fit) else Evidence
     contents = {f.name: getattr(result, f.name) for f in fields(base) if f.name != "model"} | {"origin": origin(result)}
     if isinstance(result, _Details):
-        return contents | {f.name: getattr(result, f.name) for f in fields(result) if f.name in ("details", "accurate")}
+        return contents | {
+            f.name: getattr(result, f.name) for f in fields(result) if f.name in ("details", "accurate", "bounded")
+        }
     details = {f.name: getattr(result, f.name) for f in fields(result) if f.name not in contents and f.name != "model"}
     # A field's properties need its model, so their values are kept. One that is no plain value follows from the rest.
     for name in dir(type(result)):
@@ -127,12 +131,38 @@ def _contents(result: Fit | Evidence) -> dict[str, Any]:
                 continue
             details[name] = value
     if isinstance(result, Fit):
+        contents["bounded"] = _bounded(result)
         try:
             accurate = comparable(result)
             contents["accurate"] = None if accurate is result else _as_loaded(accurate)
         except ModselError as reason:
             contents["accurate"] = str(reason)
     return contents | {"details": details}
+
+
+def _bounded(fit: Fit) -> tuple[str, ...]:
+    "Parameters on whose bound a simpler model may lie. For a field's model, that is any that must be positive."
+    if fit.model is None:
+        return ()
+    ranges = {
+        name: np.ravel([law.low, law.high])
+        for name, law in fit.model.space.laws.items()
+        if hasattr(law, "low") and not law.shape
+    }
+    if type(fit.model) is not Model:
+        return tuple(name for name, ends in ranges.items() if np.isfinite(ends).any())
+
+    def possible(name: str, value: float) -> bool:
+        try:
+            return bool(
+                np.isfinite(
+                    fit.model.logliks({key: np.array([v]) for key, v in (fit.params | {name: value}).items()}, 1)[0]
+                )
+            )
+        except (ArithmeticError, ValueError):
+            return False
+
+    return tuple(name for name, ends in ranges.items() if any(possible(name, end) for end in ends[np.isfinite(ends)]))
 
 
 def _as_loaded(fit: Fit) -> LoadedFit:

@@ -233,7 +233,11 @@ class Comparison:
     def remarks(self) -> list[str]:
         "The sample size, then each problem and note once, with the candidates that it concerns."
         sized = next((result for entry in self.entries for result in entry.results if result.n), None)
-        lines = [f"n = {sized.n} {sized.unit}." if sized else "No n was given, so AICc and BIC are undefined."]
+        lines = (
+            [f"n = {sized.n} {sized.unit}."]
+            if sized
+            else ["No n was given, so AICc and BIC are undefined."] * bool(self.fits)
+        )
         concerned: dict[tuple[str, str], list[str]] = {}
         for entry in self.entries:
             for key in [("Problem", text) for text in entry.problems] + [("Note", text) for text in self._notes(entry)]:
