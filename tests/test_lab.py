@@ -3,14 +3,16 @@
 import csv
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 ROOT = Path(__file__).parent.parent
 
@@ -52,9 +54,14 @@ def server(tmp_path_factory):
 def lab(page, server):
     "The guide that has all of the explorers, after Run All Cells."
     page.goto(server)
-    page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+    page.locator(".jp-StatusBar-Widget").get_by_text("| Idle").wait_for()
+    started = page.locator(".jp-InputPrompt", has_text=re.compile(r"\[[*\d]")).first
+    for _ in range(30):  # JupyterLab ignores the command until it has finished connecting
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+        with suppress(TimeoutError):
+            started.wait_for(timeout=20_000)
+            break
     error = page.locator(".jp-OutputArea [data-mime-type='application/vnd.jupyter.stderr']", has_text="Traceback")
     page.get_by_role("button", name="Upload an alignment").or_(error).first.wait_for()
     assert error.all_inner_texts() == []
