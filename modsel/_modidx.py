@@ -638,6 +638,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'modsel/explore/results.py'),
                                         'modsel.explore.results.Widths.run': ( 'explore/results.html#widths.run',
                                                                                'modsel/explore/results.py'),
+                                        'modsel.explore.results._as_comparison': ( 'explore/results.html#_as_comparison',
+                                                                                   'modsel/explore/results.py'),
                                         'modsel.explore.results._kept': ('explore/results.html#_kept', 'modsel/explore/results.py'),
                                         'modsel.explore.results._printed': ('explore/results.html#_printed', 'modsel/explore/results.py'),
                                         'modsel.explore.results._scrolling': ( 'explore/results.html#_scrolling',

@@ -9,7 +9,7 @@ format:
     css: styles.css
     toc: true
     code-summary: The code of the picture
-    code-overflow: scroll
+    code-overflow: wrap
     html-math-method: mathml # the browser's own, so the site needs nothing from the network
     grid:
       body-width: 900px

@@ -50,6 +50,10 @@ def test_no_link_is_dead():
     assert [f"{page.relative_to(SITE)}: {link}" for page in PAGES for link in dead_links(page)] == []
 
 
+def test_nothing_is_loaded_from_other_sites():
+    assert {tag["src"] for page in PAGES for tag in parsed(page).select("[src^=http]")} == set()
+
+
 def test_the_sidebar_has_every_page():
     sidebar = parsed(SITE / "index.html").select_one("#quarto-sidebar")
     sections = sidebar.select(".sidebar-menu-container > ul > .sidebar-item-section > .sidebar-item-container")

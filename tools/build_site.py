@@ -76,8 +76,10 @@ def shown(cell: NbCell, page: Path) -> list[NbCell]:
     directives = set(re.findall(r"^#\| *([\w-]+)", cell.source, re.M))
     if directives & {"hide", "default_exp"}:
         return []
-    for output in cell.get("outputs", ()):
-        output.get("data", {}).pop(WIDGET, None)
+    for data in (output["data"] for output in cell.outputs if "data" in output):
+        data.pop(WIDGET, None)
+        if markup := data.pop("text/html", None):  # for this type, Quarto would load scripts from other sites
+            data["text/markdown"] = ["```{=html}\n", *"".join(markup).splitlines(keepends=True), "\n```"]
     exported = directives & {"export", "exports", "exporti"}
     source = re.sub(r"^#\| *export[si]?\b.*\n", "", cell.source, flags=re.M)
     defined = re.findall(r"^(?:def|class) (\w+)", source, re.M) if exported else []
@@ -90,8 +92,20 @@ def shown(cell: NbCell, page: Path) -> list[NbCell]:
         and (only_imports(source) or (here and not in_book))
     ):
         source = f"#| code-fold: true\n#| code-summary: {'Source' if here else 'Imports'}\n{source}"
-    cell.source = source
+    printed = "".join(
+        line for output in cell.outputs for line in output.get("text") or output.get("data", {}).get("text/plain", ())
+    )
+    cell.source = (
+        source if "  " in printed else f"#| classes: sentences\n{source}"
+    )  # these may wrap, but columns must not
     return [*(mk_cell(f"[]{{{name.anchor}}}" if in_book else entry(name), "markdown") for name in here), cell]
+
+
+def is_plain_import(cell: NbCell) -> bool:
+    "Whether a cell is shown, and only imports."
+    return (
+        cell.cell_type == "code" and only_imports(cell.source) and not re.search(r"^#\|(?! *export)", cell.source, re.M)
+    )
 
 
 def stage(page: Path) -> None:
@@ -100,6 +114,10 @@ def stage(page: Path) -> None:
     # nbdev takes the title and the summary from the first cell, and would drop the rest of it.
     head, rest = re.findall(r"(?s)\A(.*?(?:\n> [^\n]*|\Z))(.*)", notebook.cells[0].source)[0]
     cells = [mk_cell(rest.strip(), "markdown")] * bool(rest.strip()) + list(notebook.cells[1:])
+    imports = [cell for cell in cells if is_plain_import(cell)]
+    for cell in imports[1:]:  # one fold for all of them
+        imports[0].source += "\n" + re.sub(r"^#\|.*\n", "", cell.source, flags=re.M)
+    cells = [cell for cell in cells if not any(cell is other for other in imports[1:])]
     notebook.cells = [mk_cell(head, "markdown"), *(new for cell in cells for new in shown(cell, page))]
     notebook.cells = [NbCell(i, dict(cell, id=f"cell-{i}")) for i, cell in enumerate(notebook.cells)]
     NBProcessor(nb=notebook, procs=[FrontmatterProc, strip_ansi, hide_line]).process()
@@ -125,7 +143,11 @@ def sidebar() -> list[object]:
     folders: dict[str, list[str]] = {}
     for page in (page.relative_to(NBS) for page in notebooks() if page != NBS / "index.ipynb"):
         folders.setdefault(page.parent.as_posix(), []).append(page.as_posix())
-    book, guides = folders.pop("."), folders.pop("guides")
+    front = (NBS / "index.ipynb").read_text(encoding="utf-8")  # guides go in its order, and then the rest
+    book, guides = (
+        folders.pop("."),
+        sorted(folders.pop("guides"), key=lambda page: (page not in front, front.rfind(page))),
+    )
     packages = [
         {"section": name, "contents": folders[name]}
         for name in sorted(folders, key=lambda name: (name != "core", name))

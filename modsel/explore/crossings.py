@@ -50,7 +50,7 @@ def stones_scene(count: int, alpha: float, draws: int, by: str, seed: int) -> Sc
         sentence = f"In {runs - len(finite)} of {runs} runs a stone had no hits, which leaves no estimate at all."
     elif count == 1:
         sentence = "One stone is a single leap from the prior to the posterior, as in prior sampling."
-    elif share > max(0.5, 1.5 / count):
+    elif share > max(0.6, 1.5 / count):
         step = f"from β = {betas[worst]:.2g} to {betas[worst + 1]:.2g}"
         sentence = f"Stone {worst + 1}, {step}, causes {share:.0%} of the variance: that step is too long."
     else:

@@ -122,7 +122,7 @@ def menu(description: str, options: Iterable[Any], value: Any) -> widgets.Dropdo
 def look(description: str) -> dict[str, Any]:
     "The label and size of a control, so that the controls line up."
     return dict(
-        description=description, style={"description_width": "135px"}, layout={"width": "400px", "max_width": "98%"}
+        description=description, style={"description_width": "160px"}, layout={"width": "420px", "max_width": "98%"}
     )
 
 

@@ -54,7 +54,7 @@ def surface_scene(kappa: float, sites: int, width: float, seed: int) -> Scene:
         1, np.exp(jc69 - top), "o", color=ORANGE, clip_on=False, zorder=3, label="JC69's evidence: the height at 1"
     )
     right.set(xlim=(0, width), ylim=(0, 1.35), yticks=[0, 0.5, 1])
-    label(right, "From the side, over the whole prior", "κ", "likelihood, averaged over edges")
+    label(right, "Averaged over edge lengths", "κ", "likelihood / peak")
 
     if lead > 0:
         sentence = (
