@@ -44,7 +44,7 @@ _MOST_TREES = 100
     "--kind", type=click.Choice(["dna", "protein"], case_sensitive=False), help="If the file does not show it."
 )
 @click.option(
-    "--save",
+    "--export",
     type=click.Path(path_type=Path),
     metavar="FOLDER",
     help="Write the fitted tree, its picture, and the alignment as FASTA and for MrBayes, to a new folder.",
@@ -58,7 +58,7 @@ def phylo_command(
     codon_positions: bool,
     models: tuple[str, ...],
     kind: str | None,
-    save: Path | None,
+    export: Path | None,
     output: Output,
     **options: Any,
 ) -> None:
@@ -75,8 +75,8 @@ def phylo_command(
 
     if (partitions and codon_positions) or (scheme and not partitions):
         raise click.UsageError("Give --partitions or --codon-positions, not both. --scheme goes with --partitions.")
-    if save:
-        check_folder(save)
+    if export:
+        check_folder(export)
     alignment = phylo.read_alignment(file, kind)
     given = [tree for path in trees for tree in phylo.read_trees(path)]
     if len(given) > _MOST_TREES:
@@ -89,19 +89,19 @@ def phylo_command(
     output.write(result)
 
     best: Any = result.fits[result.best]
-    if save:
-        phylo.save(best, save)
-        phylo.plot_tree(best.tree).savefig(save / "tree.pdf")
+    if export:
+        phylo.save(best, export)
+        phylo.plot_tree(best.tree).savefig(export / "tree.pdf")
     whole = alignment.in_file.all()
     output.say(f"\nFitted: {' | '.join(best.fitted)}")
     for program, text in phylo.recipes(
-        best, save / "alignment.fasta" if save else file if whole else "alignment.fasta"
+        best, export / "alignment.fasta" if export else file if whole else "alignment.fasta"
     ).items():
         output.say(f"\n{program}:\n{text}")
-    if save:
-        output.say(f"\nSaved in {save}: alignment.fasta, mrbayes.nex, tree.nwk and tree.pdf.")
+    if export:
+        output.say(f"\nSaved in {export}: alignment.fasta, mrbayes.nex, tree.nwk and tree.pdf.")
     else:
         reason = "If a program refuses your file," if whole else "These lines are for the molecular columns alone:"
-        output.say(f"\n{reason} --save FOLDER writes the alignment in a form for each.")
+        output.say(f"\n{reason} --export FOLDER writes the alignment in a form for each.")
     if failed := [entry for entry in result.entries if entry.failures]:
         raise ModselError(" ".join(f"'{entry.name}' failed: {entry.failures[0]}" for entry in failed))
