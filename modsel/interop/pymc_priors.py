@@ -59,10 +59,16 @@ class Batched:
             outputs = vectorize_graph(graph.outputs, dict(zip(single, batch, strict=True)))
         self.axes = [one.ndim for one in graph.outputs]
         self.function = compiled(batch, outputs, allow_input_downcast=True)
+        self.singly = compiled(single, graph.outputs, allow_input_downcast=True)
 
     @np.errstate(all="ignore")
     def __call__(self, arguments: Sequence[NDArray]) -> list[NDArray]:
-        results, count = self.function(*arguments), len(arguments[0]) if len(arguments) else 1
+        count = len(arguments[0]) if len(arguments) else 1
+        try:
+            results = self.function(*arguments)
+        except ValueError:  # PyTensor cannot give every graph a leading axis
+            rows = [self.singly(*(argument[row, ...] for argument in arguments)) for row in range(count)]
+            results = [np.array(column) for column in zip(*rows, strict=True)]
         return [  # an output that depends on no input has no axis of draws yet
             np.array(np.broadcast_to(one, (count, *one.shape[one.ndim - axes :])), float)
             for one, axes in zip(results, self.axes, strict=True)

@@ -168,6 +168,11 @@ class _Fitted(Model):
 
     def nesting(self, alternative: Model) -> int | None:
         null, other = self.source, getattr(alternative, "source", None)
+        if other is None and type(alternative).nesting is not Model.nesting:
+            raise ModselError(
+                f"'{alternative.name}' may add a parameter on a boundary, which cannot be told from a statsmodels fit. "
+                "Fit both models in the same package, or use `compare`."
+            )
         ours, theirs = _family(null), _family(other)
         if other is None or not (ours and theirs) or len(null.exog) != len(other.exog):
             return None
