@@ -5,6 +5,8 @@
 # %% auto #0
 __all__ = ['Bounded', 'Positive', 'Real', 'examples', 'pk', 'FO', 'FOCE', 'LaplaceI', 'Quadrature', 'Data', 'read_data',
            'Bernoulli', 'Binomial', 'LogNormal', 'Normal', 'Poisson', 'StudentT', 'PopulationFit', 'formula', 'MAP',
+           'ode', 'residuals', 'approximation_errors', 'influence', 'simulate', 'vpc', 'bootstrap', 'search',
+           'compare_hybrid', 'plot_fit', 'plot_individuals', 'plot_etas', 'plot_approximations', 'plot_influence',
            'SAEM', 'BayesMCMC', 'JointMAP', 'PopulationModel', 'model', 'records']
 
 # %% ../../nbs/mixed/99_api.ipynb #399a1c13
@@ -13,6 +15,12 @@ from ..core.parameters import Bounded, Positive, Real
 from . import examples, pk
 from .approximations import FO, FOCE, LaplaceI, Quadrature
 from .bayes import BayesMCMC
+from .diagnostics import approximation_errors, influence, residuals
+from .odes import ode
+from .plots import plot_approximations, plot_etas, plot_fit, plot_individuals, plot_influence
+from .resampling import bootstrap
+from .selection import compare_hybrid, search
+from .simulation import simulate, vpc
 from .saem import SAEM
 from .datasets import Data, read_data
 from .distributions import Bernoulli, Binomial, LogNormal, Normal, Poisson, StudentT
@@ -43,6 +51,20 @@ _all_ = [
     "PopulationFit",
     "formula",
     "MAP",
+    "ode",
+    "residuals",
+    "approximation_errors",
+    "influence",
+    "simulate",
+    "vpc",
+    "bootstrap",
+    "search",
+    "compare_hybrid",
+    "plot_fit",
+    "plot_individuals",
+    "plot_etas",
+    "plot_approximations",
+    "plot_influence",
     "SAEM",
     "BayesMCMC",
     "JointMAP",

@@ -186,5 +186,5 @@ class QuasiRandom(Grid):
 
 def ladder(q: int) -> list[Grid]:
     "Ever finer grids for `q` random effects."
-    orders = {0: [1], 1: [7, 15, 31, 63], 2: [5, 9, 15, 25, 41], 3: [5, 7, 11, 17], 4: [4, 5, 7, 9]}
+    orders = {0: [1], 1: [7, 15, 31, 63], 2: [5, 9, 15, 25, 41], 3: [4, 5, 7, 11, 17], 4: [4, 5, 7, 9]}
     return [Quadrature(n) for n in orders[q]] if q in orders else [QuasiRandom(n) for n in (256, 1024, 4096)]

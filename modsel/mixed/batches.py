@@ -92,6 +92,11 @@ class Study:
             self.read[name] = values.to_numpy()[self.rows[:, :1] if constant else self.rows]
         return self.read[name]
 
+    def take(self, subjects: NDArray) -> "Study":
+        "A study of these subjects, as `Data.take` makes it."
+        chosen = np.split(self.chosen, np.flatnonzero(np.diff(self.data.subject)) + 1)
+        return Study(self.data.take(subjects), np.concatenate([chosen[i] for i in subjects]))
+
     def where(self, subject: int, slot: int) -> str:
         "A record, in words."
         row, table = self.rows[subject, slot], self.data.table
@@ -144,7 +149,7 @@ class Batch:
 
     def cut(self, array: NDArray) -> NDArray:
         "These subjects' part of an array of [subject, record]."
-        return array[self.subjects, : self.width]
+        return np.asfortranarray(array[self.subjects, : self.width])  # NumPy is faster along the longer axis
 
 
 class Records:

@@ -34,7 +34,7 @@ ACCURATE = "the accurate likelihood"
 def rescore(model: Any, fit: PopulationFit) -> PopulationFit:
     "`fit`, carried to the peak of the accurate marginal likelihood."
     if fit.method == ACCURATE:
-        return fit
+        return replace(fit, penalty=None)
     if not fit.marginal and not fit.converged:
         raise ModselError(
             f"'{fit.name}' maximised a joint objective, which is not a likelihood. {' '.join(fit.problems)}"
@@ -99,11 +99,12 @@ def boundaries(null: Any, alternative: Any) -> int | None:
     tails = int(StudentT in kinds[1] - kinds[0] and Normal in kinds[0])
     if kinds[0] - ({Normal} if tails else set()) - kinds[1]:
         raise not_nested(null, alternative, "its observations have another distribution")
-    if null.structure.function != alternative.structure.function:
+    own, other = (getattr(side.structure.function, "base", side.structure.function) for side in (null, alternative))
+    if own != other:
         return large.q - small.q + tails or None
     count = 0
     for name in dict.fromkeys([*small.names, *large.names]):
-        # A correlation that a model lacks is fixed at zero.
+        # A correlation or an effect that a model lacks is fixed at zero.
         own, other = (side.all.get(name, Real(0, fixed=True)) for side in (small, large))
         if other.fixed and not (own.fixed and own.start == other.start):
             raise not_nested(null, alternative, f"that fixes `{name}` at {other.start:g}")
@@ -138,7 +139,7 @@ class Integrated(Model):
         totals = []
         for block in np.array_split(np.atleast_2d(rows), -(-rows[..., 0].size * kernel.study.size // 50_000)):
             subjects, values = kernel.units(block)
-            z = kernel.peaks(subjects, values, np.tile(self.rough.z, (len(block), 1)))[0]
+            z = kernel.peaks(subjects, values, np.tile(self.rough.z, (len(block), 1)), 0.1)[0]  # near enough
             totals.append(self.grid.areas(kernel, subjects, values, z).reshape(len(block), kernel.study.size).sum(1))
         return np.nan_to_num(np.concatenate(totals), nan=-np.inf, posinf=-np.inf, neginf=-np.inf).reshape(
             rows.shape[:-1]

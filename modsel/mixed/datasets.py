@@ -35,6 +35,11 @@ class Data:
         "Which rows enter the likelihood."
         return self.table.MDV.to_numpy() == 0
 
+    @property
+    def covariates(self) -> list[str]:
+        "The columns that have no meaning of their own."
+        return [name for name in self.table.columns if name not in (*_STANDARD, *_DATES, *_SYNONYMS)]
+
     def take(self, subjects: NDArray) -> "Data":
         "A study of these subjects, numbered afresh, so that one who is listed twice counts as two."
         starts, counts = np.unique(self.subject, return_index=True, return_counts=True)[1:]
@@ -66,9 +71,9 @@ class Data:
     def __repr__(self) -> str:
         doses = int((self.table.EVID.isin([1, 4]) * (1 + self.table.ADDL)).sum())
         censored = f" ({count} censored)" if (count := (self.table.CENS != 0).sum()) else ""
-        others = ", ".join(name for name in self.table.columns if name not in _STANDARD) or "none"
+        others = ", ".join(self.covariates) or "none"
         summary = f"{len(self.ids)} subjects, {self.observed.sum()} observations{censored}, {doses} doses."
-        return "\n".join([f"{summary} Other columns: {others}", *(f"Note: {note}" for note in self.notes)])
+        return "\n".join([f"{summary} Covariates: {others}", *(f"Note: {note}" for note in self.notes)])
 
 
 _STANDARD = ("ID", "TIME", "DV", "MDV", "EVID", "AMT", "CMT", "RATE", "ADDL", "II", "SS", "CENS")
@@ -240,7 +245,7 @@ def _observations(table: pd.DataFrame, lloq: float | None) -> tuple[pd.DataFrame
     )
     dv, cens = dv.mask(below & limit.notna(), limit), cens.mask(below, 1)
     used &= dv.notna()
-    notes = []
+    notes, table = [], table.assign(LLOQ=limit) if limit.notna().any() else table
     if ignored := int(((table.EVID == 0) & (mdv == 1) & ((blq == 1) | (cens != 0))).sum()):
         notes.append(f"{ignored} censored values have MDV = 1 and are ignored. Set MDV to 0 to use them.")
     if (below & limit.isna()).any():

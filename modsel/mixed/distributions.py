@@ -35,9 +35,13 @@ class Distribution:
         "Quantities that the observation measures independently, each with its spread."
         raise NotImplementedError
 
+    def spread(self) -> NDArray:
+        "The standard deviation of the error, or its scale."
+        raise NotImplementedError
+
     def standardized(self, y: NDArray) -> NDArray:
         "The residual in units of its spread."
-        raise NotImplementedError
+        return (y - self.prediction) / self.spread()
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> NDArray:
         "Random observations."
@@ -58,6 +62,9 @@ class Normal(Distribution):
         self.scale = np.abs(np.asarray(0.0 if sd is None else sd, float))
         if proportional is not None:
             self.scale = np.sqrt(self.scale**2 + (self.location * np.asarray(proportional)) ** 2)
+
+    def spread(self) -> NDArray:
+        return self.scale
 
     def standardized(self, y: NDArray) -> NDArray:
         return (y - self.location) / self.scale
@@ -181,8 +188,8 @@ class Binomial(Distribution):
     def features(self, y: NDArray, censored: NDArray | None = None) -> Features:
         return [(2 * np.sqrt(self.n) * np.arctan2(np.sqrt(self.p), np.sqrt(self.q)), 1.0)]
 
-    def standardized(self, y: NDArray) -> NDArray:
-        return (y - self.prediction) / np.sqrt(self.prediction * self.q)
+    def spread(self) -> NDArray:
+        return np.sqrt(self.prediction * self.q)
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> NDArray:
         return rng.binomial(np.nan_to_num(self.n).astype(int), np.nan_to_num(self.p).clip(0, 1), shape) + 0 * self.p
@@ -215,8 +222,8 @@ class Poisson(Distribution):
     def features(self, y: NDArray, censored: NDArray | None = None) -> Features:
         return [(2 * np.sqrt(self.prediction), 1.0)]
 
-    def standardized(self, y: NDArray) -> NDArray:
-        return (y - self.prediction) / np.sqrt(self.prediction)
+    def spread(self) -> NDArray:
+        return np.sqrt(self.prediction)
 
     def draw(self, rng: Generator, shape: tuple[int, ...]) -> NDArray:
         return rng.poisson(np.nan_to_num(self.prediction).clip(0, 1e15), shape) + 0 * self.prediction

@@ -32,6 +32,7 @@ class PopulationFit(Fit):
     )  # of the estimates, by kind; `se` is of the first
     seed: int | None = None  # which repeats a method that draws random numbers
     log_posterior: float | None = None  # the objective, if priors were part of it
+    penalty: float | None = None  # BIC's, if it is not k ln n
 
     @property
     def omega(self) -> pd.DataFrame:
@@ -69,11 +70,16 @@ class PopulationFit(Fit):
         return float(-2 * self.loglik - LOG_2PI * np.sum(normal * study.observed * (study.censored == 0)))
 
     @property
+    def bic(self) -> float:
+        "Schwarz's criterion. It counts observations, unless `compare_hybrid` has set another penalty."
+        return super().bic if self.penalty is None else self.penalty - 2 * self.loglik
+
+    @property
     def bic_hybrid(self) -> float:
         "The BIC of Delattre, Lavielle and Poursat (2014), which charges ln(subjects) for what varies between subjects."
-        between = self.model.between_subjects(self.values, self.z)
+        between = self.model.between_subjects(self.values)
         subjects = self.model.kernel.study.observed.any(1).sum()
-        return float(self.bic + between * np.log(subjects / self.n))
+        return float(super().bic + between * np.log(subjects / self.n))
 
     def table(self, kind: str | None = None) -> pd.DataFrame:
         "Each estimate with its standard error (of a given `kind`), that as a percentage, a 95% interval and shrinkage."
@@ -89,6 +95,12 @@ class PopulationFit(Fit):
         ends = [_interval(self.params[name], se[name], p.low, p.high) for name, p in self.model.parameters.all.items()]
         table[["2.5%", "97.5%"]] = np.reshape(ends, (-1, 2))
         return table.assign(**{"shrinkage %": 100 * self.shrinkage.drop("residual").add_prefix("omega_")})
+
+    def plot(self) -> Any:
+        "The goodness-of-fit plots."
+        from modsel.mixed.plots import plot_fit
+
+        return plot_fit(self)
 
     def __repr__(self) -> str:
         status = "" if self.converged else " (NOT CONVERGED)"

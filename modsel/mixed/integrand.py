@@ -7,7 +7,7 @@ __all__ = ['BLOCK', 'Named', 'cholesky', 'log_det', 'solve_lower', 'inverse_root
 
 # %% ../../nbs/mixed/07_integrand.ipynb #441978ef
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -197,11 +197,11 @@ class Integrand:
         rows = np.atleast_2d(values)
         return np.tile(self.everyone, len(rows)), np.repeat(rows, self.study.size, axis=0)
 
-    def peaks(self, subjects: NDArray, values: NDArray, z: NDArray) -> list[NDArray]:
+    def peaks(self, subjects: NDArray, values: NDArray, z: NDArray, tolerance: float = 1e-7) -> list[NDArray]:
         "Climb from `z`. Returns each unit's peak and its height, which is -inf if none was found."
-        return self.in_blocks(self._climb, len(stencil(self.q, True)) // 2 + 1, subjects, values, z)
+        return self.in_blocks(partial(self._climb, tolerance), len(stencil(self.q, True)) // 2 + 1, subjects, values, z)
 
-    def _climb(self, batch: Batch, values: NDArray, start: NDArray) -> tuple[NDArray, NDArray]:
+    def _climb(self, tolerance: float, batch: Batch, values: NDArray, start: NDArray) -> tuple[NDArray, NDArray]:
         z, step, height = start.copy(), np.zeros(start.shape), np.full(len(start), -np.inf)
         active, reach = np.arange(len(z)), np.full(len(z), 2.0)
         for _ in range(100):
@@ -218,7 +218,7 @@ class Integrand:
             step[active] *= np.minimum(1, reach[active] / (np.linalg.norm(step[active], axis=1) + 1e-300))[:, None]
             if len(lost := stuck[(height[stuck] == -np.inf) & z[stuck].any(1)]):  # a bad start: try the typical subject
                 z[lost], reach[lost] = 0, 2
-            arrived = better & (gain < 1e-7)
+            arrived = better & (gain < tolerance)
             z[active[arrived]] += newton[arrived]
             going = ~arrived & (reach[active] > 1e-6)
             if not going.all():

@@ -80,8 +80,9 @@ def _run(
 @numba.njit(**OPTIONS)
 def copy(source: NDArray, target: NDArray) -> None:
     "Copy an array. A loop compiles many times faster than an assignment to a slice."
+    start, end = source.reshape(source.size), target.reshape(target.size)
     for i in range(source.size):
-        target.flat[i] = source.flat[i]
+        end[i] = start[i]
 
 # %% ../../nbs/mixed/04_walk.ipynb #5aed159d
 @numba.njit(**OPTIONS)
@@ -227,6 +228,7 @@ def walk(
             if reset or event == begin:
                 size = 0
                 copy(baseline, y)
+                work.fill(0.0)
             else:
                 status = max(status, _run(advance, slopes, y, times[event - 1, 0], time, queue[:size], current, room))
             if dose >= 0:
