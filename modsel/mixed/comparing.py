@@ -24,7 +24,7 @@ from .approximations import FOCE, Grid
 from .bayes import RoughPosterior
 from .distributions import Bernoulli, Binomial, Normal, StudentT
 from .fits import PopulationFit, Verdict, judge, report
-from .summit import begin, climb, find_summit, measure_curvature
+from .summit import Summit, begin, begin_accurately, climb, measure_curvature
 
 # %% ../../nbs/mixed/18_comparing.ipynb #f684f6fb
 ACCURATE = "the accurate likelihood"
@@ -49,21 +49,23 @@ def rescore(model: Any, fit: PopulationFit) -> PopulationFit:
     kept = [note for note in fit.notes if note not in model.notes]
     verdict, slack = Verdict([], kept, {kind: cov.to_numpy() for kind, cov in fit.covariances.items()}), 0.0
     if not (trusted and abs(areas - fit.areas).max() < 1e-5):  # an approximation that is exact needs no more
-        grid, slack = good_enough(integrand, values, z, areas, 0.1, 2), 2e-3
-        if trusted:  # FOCE's curvature is cheap, and near enough to steer by
+        for _ in range(6):
+            # FOCE's curvature is cheap, and near enough to steer by.
             sizes, axes = np.linalg.eigh(np.nan_to_num(measure_curvature(*begin(integrand, FOCE(), values, z))))
-            objective, start = begin(integrand, grid, values, z)
-            point = (
-                climb(objective, start, axes * (abs(sizes) + 1e-3) @ axes.T, 2e-4) if start.value > -np.inf else start
+            objective, start = begin_accurately(integrand, values, z, areas)
+            if start.value == -np.inf:
+                point = start
+                break
+            point = climb(
+                objective, start, axes * (abs(sizes) + 1e-3) @ axes.T, 2e-4, lambda p: abs(p.x).max(initial=0) > 1
             )
-            values, z, trusted = objective.coordinates(point.x), point.z, point.value < start.value + 0.5
-        if not trusted:  # the fit's own status and standard errors no longer apply
-            summit = find_summit(integrand, grid, values, z)
-            values, z, verdict = summit.values, summit.point.z, judge(summit, 0.02)
-        if (moved := accurate(integrand, *integrand.units(values)))[0].sum() > own:
-            areas, errors = moved
-        else:
-            values, z = fit.values, fit.z
+            moved, slack = accurate(integrand, *integrand.units(objective.coordinates(point.x))), 2e-3
+            if moved[0].sum() > areas.sum():
+                values, z, (areas, errors) = objective.coordinates(point.x), point.z, moved
+            if point.value < start.value + 0.3 and abs(point.x).max(initial=0) <= 1:
+                break
+        if not trusted or areas.sum() > own + 0.5:  # the fit's own status and standard errors no longer apply
+            verdict = judge(Summit(objective, point, measure_curvature(objective, point)), 0.02)
     notes = ["ln L is the peak of the accurate marginal likelihood, sought from each fit's own estimates."]
     if fit.marginal and max(abs(fit.loglik - own), areas.sum() - own) > 1:
         notes.append(
@@ -130,7 +132,7 @@ class Integrated(Model):
         values = self.rough.values
         return good_enough(
             self.kernel, values, self.rough.z, accurate(self.kernel, *self.kernel.units(values))[0], 0.02
-        )
+        )[0]
 
     def _loglik(self, **named: Any) -> NDArray:
         kernel, rows = self.kernel, self.kernel.parameters.pack(named)

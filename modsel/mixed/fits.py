@@ -118,6 +118,9 @@ class PopulationFit(Fit):
             lines.append(f"joint log density of data and random effects = {self.loglik:.3f}, which has no AIC or BIC")
         if self.params:
             table = self.table().dropna(axis=1, how="all")
+            if fixed := [name for name in table.index if self.se[name] == 0]:
+                table.loc[fixed, table.columns[1:]] = np.nan
+                table = table.rename({name: f"{name} (fixed)" for name in fixed})
             lines.append(
                 table.to_string(
                     na_rep="", float_format="{:.4g}".format, formatters={"rse %": _whole, "shrinkage %": _whole}
@@ -128,7 +131,7 @@ class PopulationFit(Fit):
 
 
 def _whole(value: float) -> str:
-    return f"{value:.0f}"
+    return f"{value:z.0f}"
 
 
 @np.errstate(all="ignore")

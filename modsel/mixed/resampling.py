@@ -63,7 +63,7 @@ def _method(fit: PopulationFit) -> Approximation:
     if found := re.search(r"Quadrature\((\d*)\)", fit.method):
         return Quadrature(int(found[1]) if found[1] else None)
     plain = [method for method in (FOCE(), FO(), LaplaceI()) if method.name in fit.method]
-    return plain[0] if plain else good_enough(fit.model.kernel, fit.values, fit.z, fit.areas, 0.1, 2)
+    return plain[0] if plain else good_enough(fit.model.kernel, fit.values, fit.z, fit.areas, 0.1, 2)[0]
 
 
 def _refit(fit: PopulationFit, method: Approximation, samples: NDArray) -> list[NDArray | str]:

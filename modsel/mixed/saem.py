@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 
 from ..core.errors import check_count
 from ..core.workers import Seed, fix_seed
-from .accurate import accurate, good_enough
+from .accurate import accurate
 from .batches import Batch
 from .fits import PopulationFit, judge, report
 from .integrand import Integrand, cholesky, inverse_root, stencil
 from .methods import starting_values
 from .objective import Coordinates
-from .summit import Summit, begin, best_step, measure_curvature
+from .summit import Summit, begin_accurately, best_step, measure_curvature
 
 # %% ../../nbs/mixed/14_saem.ipynb #44dfba16
 class _Chains:
@@ -96,9 +96,11 @@ class _Chains:
         self.centre = memory * self.centre + (1 - memory) * self.z.mean(1) + drift @ step
         self.x, self.z = self.x + step, self.z + (drift @ step)[:, None]
 
-    def run(self, explore: int, smooth: int) -> NDArray:
-        "The estimate after so many iterations of each kind."
+    def run(self, explore: int, smooth: int, settle: int = 0) -> NDArray:
+        "The estimate after so many iterations of each kind, once the chains have had time to `settle`."
         path = []
+        for _ in range(settle):
+            self.simulate()
         for i in range(explore + smooth):
             if 0 < i < explore and i % 25 == 0:
                 self.restart(self.coordinates(self.x))
@@ -130,12 +132,15 @@ class SAEM:
         integrand, seed = model.kernel, fix_seed(self.seed)
         count = self.chains or -(-100 // integrand.study.size)
         chains = _Chains(integrand, starting_values(integrand), count, np.random.default_rng(seed))
-        for longer in (1, 2, 4):
-            values = chains.run(longer * self.explore, longer * self.smooth)
+        for attempt in range(3):
+            values = (
+                chains.run(self.explore, self.smooth) if not attempt else chains.run(0, 2 * attempt * self.smooth, 10)
+            )
             (areas, errors), z = accurate(integrand, *integrand.units(values)), integrand.modes(values)
-            objective, point = begin(integrand, good_enough(integrand, values, z, areas, 0.1, 2), values, z)
+            objective, point = begin_accurately(integrand, values, z, areas)
             summit = Summit(objective, point, measure_curvature(objective, point))
-            if summit.shortfall < 0.05:
+            if not 0.05 < summit.shortfall < np.inf:
                 break
+            chains.restart(objective.coordinates(best_step(summit.curvature, point.gradient, 0.5)[0]))
         labels: dict[str, Any] = dict(method="SAEM", loglik_se=float(np.linalg.norm(errors)), seed=seed)
         return report(model, values, z, areas, judge(summit, 0.05), **labels)

@@ -61,7 +61,7 @@ class Search(Comparison):
     def verdict(self) -> str:
         if not self.tested:
             return super().verdict
-        return f"Likelihood-ratio tests select {self.chosen}. By BIC alone: {Comparison(self.entries, 'bic').verdict}"
+        return f"Likelihood-ratio tests select {self.chosen}. " + Comparison(self.entries, "bic").verdict
 
 
 def _score(by: str, method: Any, seed: int, model: PopulationModel) -> Entry:

@@ -28,7 +28,7 @@ _WEIGHTS = np.array([
 ])  # fmt: skip
 
 
-@numba.njit(inline="always", **OPTIONS)
+@numba.njit(**OPTIONS)
 def _slope(slopes: Callable, share: float, y: NDArray, out: NDArray, stretch: tuple) -> None:
     "The change of `y` for each share of the stretch, infusions included."
     now, span, time, inflow, params = stretch
@@ -40,7 +40,7 @@ def _slope(slopes: Callable, share: float, y: NDArray, out: NDArray, stretch: tu
             out[i, lane] = (out[i, lane] + inflow[i, lane]) * span[lane]
 
 
-@numba.njit(inline="always", **OPTIONS)
+@numba.njit(**OPTIONS)
 def _explicit(slopes: Callable, at: float, h: float, y: NDArray, k: NDArray, stretch: tuple) -> None:
     "With the slope at `y` in `k[0]`, put the new amounts in `k[7]`, their slope in `k[6]` and their error in `k[8]`."
     flat, start = k.reshape(9, y.size), y.reshape(y.size)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy import special, stats
 
 from ..core.errors import ModselError
-from .accurate import accurate, normal_points, two_peaks, weighted_points
+from .accurate import accurate, fit_bells, normal_points, two_peaks, weighted_points
 from .approximations import Approximation, Grid
 from .integrand import Integrand, cholesky, inverse_root
 from .batches import Batch, Study
@@ -132,7 +132,8 @@ class Subject:
         subjects, values = integrand.units(self.values)
         with np.errstate(all="ignore"):
             batch, u = Batch(study, subjects), normal_points(integrand.q, 4096, rng)
-            z, log_weights = weighted_points(integrand, batch, values, two_peaks(integrand, subjects, values)[0], u)
+            bells = fit_bells(integrand, subjects, values, two_peaks(integrand, subjects, values)[0])
+            z, log_weights = weighted_points(integrand, batch, values, bells, u)
             outcome = integrand.at(self.values, z)
             draws = outcome.each(lambda d: d.draw(rng, outcome.shape))[0][
                 :, np.arange(count), np.flatnonzero(self.integrand.study.observed[0])

@@ -188,7 +188,7 @@ def _steady_state(
             status = max(status, NO_STEADY_STATE)
             for i in range(n):
                 x[i, lane] = np.nan
-    return status
+    return min(status, NO_STEADY_STATE)
 
 # %% ../../nbs/mixed/04_walk.ipynb #321a8189
 @numba.njit(

@@ -1,0 +1,209 @@
+"""Population models: speed and accuracy beside nlmixr2, lme4 and NONMEM. See mixed.md."""
+
+import argparse
+import resource
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import modsel as ms
+from modsel import mixed
+from modsel.mixed import Normal, Positive, examples, pk
+
+Options = argparse.Namespace
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[Any, float]:
+    "The result, and the median CPU seconds."
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - start)
+    return result, float(np.median(seconds))
+
+
+def race(task: str, rscript: str | None, data: Path, work: Callable[[], Any], repeats: int = 5) -> list[float]:
+    "Print our fit beside the peer's. Returns the peer's estimates."
+    first, (fit, later) = timed(work)[1], timed(work, repeats)
+    print(f"{task}: -2 ln L {-2 * fit.loglik:.4f}, converged {fit.converged}, first {first:.3f} s, later {later:.3f} s")
+    if rscript is None:
+        return []
+    command = [*shlex.split(rscript), str(Path(__file__).with_name("mixed_peers.R")), task, str(data)]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    objective, first, second, *estimates = map(float, output.split("RESULT")[1].split())
+    print(f"  peer: -2 ln L {objective:.4f}, first {first:.3f} s, second {second:.3f} s; ratio {second / later:.1f}")
+    return estimates
+
+
+def theophylline(options: Options) -> None:
+    "FOCE and SAEM, from the file to standard errors."
+    oral, path = examples.theophylline().structure, ms.data.path("theophylline.csv")
+    race("foce", options.nlmixr2, path, lambda: ms.fit(oral(path), mixed.FOCE()))
+    race("saem", options.nlmixr2, path, lambda: ms.fit(oral(path), mixed.SAEM(seed=1)), 3)
+
+
+def formulas(options: Options) -> None:
+    "A linear and a binomial model."
+    race("sleep", options.lme4, ms.data.path("sleepstudy.csv"), lambda: ms.fit(examples.sleep_study()))
+    race("cbpp", options.lme4, ms.data.path("cbpp.csv"), lambda: ms.fit(examples.cbpp(), mixed.Quadrature(25)))
+
+
+def bayes(options: Options) -> None:
+    "The evidence, and one chain, whose means are held against the evidence's draws."
+    model = examples.theophylline()
+    area, seconds = timed(lambda: ms.evidence(model, se=0.1, seed=1))
+    print(
+        f"evidence: {area.log_z:.3f} ± {area.se:.3f}, reliable {area.reliable}, {area.n_evals} calls, {seconds:.1f} s"
+    )
+    fit, seconds = timed(lambda: ms.fit(model, mixed.BayesMCMC(chains=1, seed=1)))
+    errors = [
+        (fit.params[name] - x.mean()) / x.std() / np.hypot(fit.ess[name] ** -0.5, len(x) ** -0.5)
+        for name, x in area.draws.items()
+    ]
+    print(f"NUTS: {seconds:.1f} s, least ESS {min(fit.ess.values()):.0f}, {fit.divergences} divergent")
+    print(f"  means differ by at most {np.abs(errors).max():.1f} Monte Carlo errors")
+
+
+def scale(options: Options) -> None:
+    "Large simulated studies."
+    model = examples.theophylline()
+    fit = ms.fit(model)
+    for size in (1200, 12_000):
+        data = mixed.simulate(model.structure(model.data.take(np.arange(size) % 12)), fit, seed=1)
+        found, seconds = timed(lambda data=data: ms.fit(model.structure(data)))
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"{size} subjects: {seconds:.1f} s, converged {found.converged}, peak memory so far {megabytes:.0f} MB")
+
+
+def starts(options: Options) -> None:
+    "Every start drawn evenly on the log scale, from a third of its estimate to three times it."
+    rng = np.random.default_rng(1)
+    for model, count in ((examples.theophylline(), 200), (examples.phenobarbital(), 40)):
+        best = ms.fit(model)
+        scattered = (
+            {name: value * 3 ** rng.uniform(-1, 1) for name, value in best.params.items()} for _ in range(count)
+        )
+        fits = [ms.fit(model.starting(**start)) for start in scattered]
+        others = [
+            (round(f.loglik - best.loglik, 2), f.converged)
+            for f in fits
+            if abs(f.loglik - best.loglik) > 0.005 or not f.converged
+        ]
+        print(
+            f"{model.name}: {count - len(others)} of {count} reach the optimum; the others (gain, converged): {others}"
+        )
+
+
+def bootstrap(options: Options) -> None:
+    "200 fits of theophylline."
+    fit = ms.fit(examples.theophylline())
+    result, seconds = timed(lambda: mixed.bootstrap(fit, 200, seed=1))
+    print(f"bootstrap: {seconds:.1f} s, {len(result.failures)} failed")
+
+
+@mixed.ode("depot", "central")
+def michaelis_menten(t: float, amounts: Any, ka: float, vmax: float, km: float, v: float) -> tuple[float, float]:
+    depot, central = amounts
+    return -ka * depot, ka * depot - vmax * central / (km * v + central)
+
+
+def saturable(options: Options) -> None:
+    "120 simulated subjects, each with seven daily doses and twelve samples."
+
+    @mixed.model(
+        dict(ka=Positive(1.5), vmax=Positive(15), km=Positive(3), v=Positive(40), cv=Positive(0.25)),
+        dict(ka=0.2, vmax=0.2, v=0.2),
+    )
+    def model(p: Any, eta: Any, s: Any) -> Normal:
+        ka, vmax, v = p.ka * np.exp(eta.ka), p.vmax * np.exp(eta.vmax), p.v * np.exp(eta.v)
+        return Normal(michaelis_menten(s, ka=ka, vmax=vmax, km=p.km, v=v).central / v, proportional=p.cv)
+
+    samples = [dict(TIME=t, DV=1) for t in (0.5, 1, 2, 4, 8, 23.5, 71.5, 145, 146, 150, 156, 168)]
+    rows = [
+        dict(ID=i + 1) | row
+        for i in range(120)
+        for row in [dict(TIME=24 * day, AMT=50 * (1 + i % 4)) for day in range(7)] + samples
+    ]
+    truth = dict(ka=1, vmax=20, km=5, v=60, cv=0.15, omega_ka=0.09, omega_vmax=0.09, omega_v=0.09)
+    design, seconds = timed(lambda: model(pd.DataFrame(rows).sort_values(["ID", "TIME"])))
+    print(f"loading the solver and compiling the equations: {seconds:.1f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "saturable.csv"
+        mixed.simulate(design, truth, seed=1).table[["ID", "TIME", "AMT", "DV"]].to_csv(path, index=False)
+        theirs = race("saturable", options.nlmixr2, path, lambda: ms.fit(model(path), mixed.FOCE()), 1)
+        if theirs:
+            fit, named = ms.fit(model(path)), dict(zip(truth, [*np.exp(theirs[:4]), *theirs[4:]], strict=True))
+            print(pd.DataFrame(dict(modsel=fit.params, nlmixr2=named)).T.to_string())
+            print(f"  our -2 ln L at its estimates: {-2 * fit.model.marginal(named, mixed.FOCE()).sum():.4f}")
+
+
+def coverage(options: Options) -> None:
+    "How often the 95% intervals of FOCE hold the truth, in 200 studies of 50 subjects."
+    truth = dict(ka=1.5, cl=2.7, v=31, cv=0.15)
+
+    @mixed.model({name: Positive(value) for name, value in truth.items()}, dict(ka=0.2, cl=0.09, v=0.04))
+    def model(p: Any, eta: Any, s: Any) -> Normal:
+        ka, cl, v = p.ka * np.exp(eta.ka), p.cl * np.exp(eta.cl), p.v * np.exp(eta.v)
+        return Normal(pk.one_compartment(s, cl=cl, v=v, ka=ka), proportional=p.cv)
+
+    visits = [dict(TIME=0, AMT=320), *(dict(TIME=t, DV=1) for t in (0.25, 0.5, 1, 2, 4, 8, 12, 24, 36))]
+    design = model(pd.DataFrame([dict(ID=i) | row for i in range(50) for row in visits]))
+    limit = pd.concat([mixed.simulate(design, seed=seed).table.DV for seed in range(20)]).quantile(0.2)
+    for lloq in (None, limit):
+        fits = [ms.fit(model(mixed.simulate(design, lloq=lloq, seed=seed))) for seed in range(200)]
+        tables, true = [fit.table().loc[list(truth)] for fit in fits], pd.Series(truth)
+        covered = pd.concat([(table["2.5%"] < true) & (true < table["97.5%"]) for table in tables], axis=1).mean(axis=1)
+        censored = np.mean([fit.model.kernel.study.censored.sum() / fit.n for fit in fits])
+        print(f"{censored:.0%} censored: {sum(fit.converged for fit in fits)} converged, coverage {covered.to_dict()}")
+
+
+def nonmem(options: Options) -> None:
+    "Concentrations, predictions and residuals against NONMEM's output."
+    if options.nonmem is None:
+        return
+    for name in ("dosing.csv", "time_varying.csv"):
+        data = mixed.read_data(options.nonmem / name)
+        s = mixed.records(data)
+        cl = 1.1 * (s.WT / 70) ** 0.75 if "WT" in data.table else 1.1
+        dosing = dict(lag={2: s.LAGT}, bioavailability={2: s.BIOAV}, rate={2: s.RAT2}, duration={2: s.DUR2})
+        closed = pk.one_compartment(s, cl=cl, v=20, ka=1.5, **dosing)
+        solved = (
+            mixed.ode("a", "b")(lambda t, a, k: (-1.5 * a[0], 1.5 * a[0] - k * a[1]))(s, k=cl / 20, **dosing).b / 20
+        )
+        digit = 10 ** (np.floor(np.log10(np.maximum(s.NONMEM_CP, 1e-9))) - 4)
+        worst = [np.max(abs(1000 * ours - s.NONMEM_CP) / digit) for ours in (closed, solved)]
+        print(f"{name}: largest miss in units of the fifth digit: closed form {worst[0]:.3f}, ODE {worst[1]:.3f}")
+    fit = ms.fit(examples.phenobarbital())
+    table, phi = (pd.read_csv(options.nonmem / name, sep=r"\s+", skiprows=1) for name in ("pheno.tab", "pheno.phi"))
+    ours = mixed.residuals(fit, all_rows=True).reset_index()
+    print(fit)
+    print(
+        f"largest misses: PRED {abs(ours.PRED / table.PRED - 1).max():.4%}, CWRES "
+        f"{abs(ours.CWRES - table.CWRES).max():.5f}"
+    )
+    print(f"  η* {abs(fit.etas.to_numpy() - phi[['ETA(1)', 'ETA(2)']].to_numpy()).max():.6f}")
+
+
+if __name__ == "__main__":
+    parts = {
+        part.__name__: part
+        for part in (scale, theophylline, formulas, bayes, starts, bootstrap, saturable, coverage, nonmem)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--nlmixr2", metavar="COMMAND", help="an Rscript that has nlmixr2")
+    parser.add_argument("--lme4", metavar="COMMAND", help="an Rscript that has lme4")
+    parser.add_argument("--nonmem", type=Path, metavar="FOLDER", help="holds NONMEM's output files")
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        for chosen in arguments.only:
+            parts[chosen](arguments)
