@@ -24,7 +24,7 @@ from .approximations import FOCE, Grid
 from .bayes import RoughPosterior
 from .distributions import Bernoulli, Binomial, Normal, StudentT
 from .fits import PopulationFit, Verdict, judge, report
-from .summit import Summit, begin, begin_accurately, climb, measure_curvature
+from .summit import accurate_summit, begin, begin_accurately, climb, measure_curvature
 
 # %% ../../nbs/mixed/18_comparing.ipynb #f684f6fb
 ACCURATE = "the accurate likelihood"
@@ -65,7 +65,7 @@ def rescore(model: Any, fit: PopulationFit) -> PopulationFit:
             if point.value < start.value + 0.3 and abs(point.x).max(initial=0) <= 1:
                 break
         if not trusted or areas.sum() > own + 0.5:  # the fit's own status and standard errors no longer apply
-            verdict = judge(Summit(objective, point, measure_curvature(objective, point)), 0.02)
+            verdict = judge(accurate_summit(objective, point), 0.02 + 5 * float(np.linalg.norm(errors)))
     notes = ["ln L is the peak of the accurate marginal likelihood, sought from each fit's own estimates."]
     if fit.marginal and max(abs(fit.loglik - own), areas.sum() - own) > 1:
         notes.append(

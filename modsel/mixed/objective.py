@@ -190,10 +190,7 @@ class Sampled(Objective):
         found = information(
             integrand, coordinates.values, self.peaks, coordinates(1e-4 * np.eye(k)) - coordinates.values
         )
-        # A subject whose integrand is wider than its peak suggests is not carried along by that peak.
-        precision, wide = found[:, k:, k:] + np.eye(integrand.q), bells[:, 2, 1:] @ bells[:, 2, 1:].mT
-        follows = np.clip(np.exp(np.linalg.slogdet(wide)[1] - np.linalg.slogdet(precision)[1]) * 2, 0, 1)
-        self.drift = -np.linalg.solve(precision, found[:, k:, :k]) * follows[:, None, None]
+        self.drift = -np.linalg.solve(found[:, k:, k:] + np.eye(integrand.q), found[:, k:, :k])
 
     def at(self, x: NDArray, z: NDArray) -> list[Point]:
         return [self._point(row) for row in x]

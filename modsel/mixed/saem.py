@@ -21,7 +21,7 @@ from .fits import PopulationFit, judge, report
 from .integrand import Integrand, cholesky, inverse_root, stencil
 from .methods import starting_values
 from .objective import Coordinates
-from .summit import Summit, begin_accurately, best_step, measure_curvature
+from .summit import accurate_summit, begin_accurately, best_step
 
 # %% ../../nbs/mixed/14_saem.ipynb #44dfba16
 class _Chains:
@@ -138,9 +138,10 @@ class SAEM:
             )
             (areas, errors), z = accurate(integrand, *integrand.units(values)), integrand.modes(values)
             objective, point = begin_accurately(integrand, values, z, areas)
-            summit = Summit(objective, point, measure_curvature(objective, point))
-            if not 0.05 < summit.shortfall < np.inf:
+            summit = accurate_summit(objective, point)
+            tolerance = 0.05 + 5 * float(np.linalg.norm(errors))
+            if not tolerance < summit.shortfall < np.inf:
                 break
             chains.restart(objective.coordinates(best_step(summit.curvature, point.gradient, 0.5)[0]))
         labels: dict[str, Any] = dict(method="SAEM", loglik_se=float(np.linalg.norm(errors)), seed=seed)
-        return report(model, values, z, areas, judge(summit, 0.05), **labels)
+        return report(model, values, z, areas, judge(summit, tolerance), **labels)

@@ -259,7 +259,8 @@ def walk(
                     size += 1
                     _run(advance, slopes, y, time, time, queue[:size], current, room)
             if output >= 0:
-                copy(y, out[unit, output])
+                for slot in range(output, out.shape[1] if event + 1 == first[subjects[unit] + 1] else output + 1):
+                    copy(y, out[unit, slot])  # the last record also fills the padding
     return status
 
 # %% ../../nbs/mixed/04_walk.ipynb #920f4386
