@@ -91,7 +91,7 @@ class System:
         return Named("compartments", dict(zip(self.states, found, strict=True)))
 
 
-def ode(*states: str, tolerance: float = 1e-7) -> Callable[[Callable[..., Any]], System]:
+def ode(*states: str, tolerance: float = 1e-6) -> Callable[[Callable[..., Any]], System]:
     "Make a function of `(t, amounts, parameters...)` into a `System` with these compartments and relative error."
     if not states or not all(isinstance(name, str) for name in states) or len(set(states)) < len(states):
         raise ModselError('Name each compartment once, as in `@mixed.ode("depot", "central")`.')

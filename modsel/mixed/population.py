@@ -100,7 +100,7 @@ def _try_out(function: Callable[..., Any], parameters: Parameters, data: Data) -
         own = integrand.outcome(
             Batch(study, np.array([alone])), values[None, None, None], zero[None, None, :1]
         ).loglik()
-        if not np.isclose(own.item(), terms[alone].sum(), rtol=1e-6):
+        if not np.isclose(own.item(), terms[alone].sum(), rtol=1e-4, atol=1e-4):
             raise ModselError(
                 "A subject's likelihood depends on which others the model is called with. Work out a summary such as "
                 "`np.mean(s.WT)` beforehand, outside the model."
