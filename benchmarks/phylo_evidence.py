@@ -96,7 +96,7 @@ def coverage(seeds: int) -> None:
     for label, arguments, axes in cases:
         runs, _ = timed(lambda arguments=arguments: phylo.model(*arguments), seeds)
         if axes:
-            truth, coarse = (grid(runs[0].model, axes, points) for points in (64, 52))
+            truth, coarse = (grid(runs[0].model, axes, points) for points in (90, 76))
             assert abs(truth - coarse) < 3e-4, (truth, coarse)
         else:
             truth = ms.evidence(runs[0].model, se=0.002, seed=seeds).log_z

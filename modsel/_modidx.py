@@ -1770,6 +1770,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'modsel.phylo.selection._partitioned': ( 'phylo/selection.html#_partitioned',
                                                                                  'modsel/phylo/selection.py'),
                                         'modsel.phylo.selection._quiet': ('phylo/selection.html#_quiet', 'modsel/phylo/selection.py'),
+                                        'modsel.phylo.selection._sampled': ('phylo/selection.html#_sampled', 'modsel/phylo/selection.py'),
                                         'modsel.phylo.selection._with_plain_errors': ( 'phylo/selection.html#_with_plain_errors',
                                                                                        'modsel/phylo/selection.py'),
                                         'modsel.phylo.selection.best_of_each': ( 'phylo/selection.html#best_of_each',

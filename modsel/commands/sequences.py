@@ -49,6 +49,12 @@ _MOST_TREES = 100
     metavar="FOLDER",
     help="Write the fitted tree, its picture, and the alignment as FASTA and for MrBayes, to a new folder.",
 )
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Keep each finished evidence here, and resume from it.",
+)
 @comparing
 def phylo_command(
     file: Path,

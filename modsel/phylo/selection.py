@@ -6,15 +6,19 @@
 __all__ = ['MARGIN', 'best_of_each', 'candidates', 'contenders', 'rank']
 
 # %% ../../nbs/phylo/19_selection.ipynb #22efa5f1
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..core.errors import ModselError
 from ..core.integration import check_se
+from ..core.results import Fit
 from ..core.scoring import Candidate, Plan, Progress, gather, score
+from ..core.shelf import Shelf
 from ..core.table import Comparison, Entry, criterion
 from ..core.workers import Seed, check_jobs, fix_seed
 from .alignment import Alignment
@@ -137,6 +141,17 @@ def _on_other_trees(best: TreeModel, trees: Sequence[Tree]) -> list[TreeModel]:
     ]
 
 
+def _sampled(fits: Sequence[Fit], plan: Plan, n_jobs: int, progress: Progress, shelf: Shelf | None) -> dict[str, Entry]:
+    "Each of `fits` with its model's evidence, by name."
+    # The shelf must see the model that is integrated: only that one has the prior of a +F model's frequencies.
+    rows = [Candidate(fit.name, fit.model.integrand(), replace(fit, se={})) for fit in fits]
+    found = score(rows, plan, n_jobs, lambda done, total, name: progress(done, total, f"Evidence {name}"), shelf)
+    return {
+        fit.name: replace(entry, fit=fit, evidence=entry.evidence and replace(entry.evidence, model=fit.model))
+        for fit, entry in zip(fits, found, strict=True)
+    }
+
+
 def _with_plain_errors(entry: Entry, wanted: bool) -> Entry:
     "`entry` with standard errors only if they are `wanted` and quick, so that writing the table out is quick too."
     if not isinstance(entry.fit, TreeFit):
@@ -156,12 +171,17 @@ def rank(
     se: float = 0.05,
     seed: Seed = None,
     n_jobs: int = 1,  # Workers for the evidences
+    keep: str
+    | os.PathLike[str]
+    | None = None,  # A folder for finished evidences, from which an interrupted run resumes
     progress: Progress | None = None,  # Called with the number done, the total (0 if unknown) and what is being done
 ) -> Comparison:
     "Rank substitution models of `alignment`. The winner's fit is `.fits[.best]`."
     check_se(se)
     check_jobs(n_jobs)
-    by, seed, report = criterion(by) or ("evidence" if evidence else "bic"), fix_seed(seed), progress or _quiet
+    by, report = criterion(by) or ("evidence" if evidence else "bic"), progress or _quiet
+    shelf = None if keep is None else Shelf(Path(keep))
+    seed = shelf.seed(seed) if shelf else fix_seed(seed)
     trees: list[Any] = list(tree) if isinstance(tree, list | tuple) else [tree]
     first, *others = trees or [None]
     for other in others:
@@ -180,14 +200,10 @@ def rank(
         fits = [entry.fit for entry in entries if entry.fit]
         chosen = [fit.model for fit in fits]
         chosen = chosen if models else contenders(chosen, report) + rivals
-        rows = [Candidate(fit.name, fit.model, fit) for fit in fits if fit.model in chosen]
-        report(0, len(rows), "Evidences")
-        sampled = score(
-            rows, Plan(True, se, seed), n_jobs, lambda done, total, name: report(done, total, f"Evidence of {name}")
-        )
-        by_name = {entry.name: entry for entry in sampled}
-        entries = [by_name.get(entry.name, entry) for entry in entries]
-        if left_out := len(fits) - len(rows):
+        wanted = [fit for fit in fits if fit.model in chosen]
+        sampled = _sampled(wanted, Plan(True, se, seed), n_jobs, report, shelf)
+        entries = [sampled.get(entry.name, entry) for entry in entries]
+        if left_out := len(fits) - len(wanted):
             notes.append(
                 f"The {left_out} candidates without an evidence were left out because they cannot win: by their peak "
                 f"or by Laplace's approximation, each is over {MARGIN:g} units of ln evidence behind."
