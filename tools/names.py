@@ -35,7 +35,7 @@ class Name:
     @cached_property
     def page(self) -> Path:
         "The notebook that defines it."
-        module = Path(inspect.getfile(self.thing))
+        module = Path(inspect.getfile(inspect.unwrap(self.thing)))
         return (
             module.parent / re.findall(r"File to edit: (\S+\.ipynb)", module.read_text(encoding="utf-8"))[0]
         ).resolve()
