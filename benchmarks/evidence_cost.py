@@ -31,12 +31,19 @@ def summary(runs: list[Run]) -> pd.Series:
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1)
 @click.option("--problems", "path", help="A Python file with other PROBLEMS.")
+@click.option("--peer", "peers", type=click.Choice(list(PEERS)), multiple=True, default=list(PEERS))
 @click.option("--seeds", default=20, help="Runs of modsel on each problem.")
 @click.option("--peer-seeds", default=3, help="Runs of each peer on each problem.")
 @click.option("--limit", default=120.0, help="CPU seconds after which a peer is stopped.")
 @click.option("--keep", type=Path, help="A folder that keeps the peers' finished runs, to resume from.")
 def main(
-    names: tuple[str, ...], path: str | None, seeds: int, peer_seeds: int, limit: float, keep: Path | None
+    names: tuple[str, ...],
+    path: str | None,
+    peers: tuple[str, ...],
+    seeds: int,
+    peer_seeds: int,
+    limit: float,
+    keep: Path | None,
 ) -> None:
     problems = {problem.name: problem for problem in load(path, names or (() if path else DEFAULT))}
 
@@ -46,7 +53,7 @@ def main(
 
     pairs: dict[tuple[str, str], list[Run]] = {
         (peer, name): []
-        for peer in PEERS
+        for peer in peers
         for name in problems
         if peer == "dynesty" or Cube(problems[name]).size > 1  # nautilus refuses one parameter
     }

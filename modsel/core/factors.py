@@ -32,6 +32,8 @@ def times(log_ratio: float) -> str:
     "The ratio itself, written without computing it, so that e^5000 does not overflow."
     if abs(log_ratio) < 9:
         return f"{float(f'{np.exp(log_ratio):.3g}'):g}"
+    if not np.isfinite(log_ratio):
+        return "infinitely many"
     exponent, rest = divmod(log_ratio / np.log(10), 1)
     return f"{min(10**rest, 9.9):.1f}e{exponent:+.0f}"
 

@@ -41,7 +41,7 @@ class _Ladder(Estimator):
     reference: bool = False  # Start from a distribution fitted to the posterior, in place of the prior
 
     def __post_init__(self) -> None:
-        check_count("draws", self.draws, least=100)
+        check_count("draws", self.draws, least=40)
         self._powers()
 
     def _powers(self) -> NDArray | None:

@@ -72,6 +72,9 @@ def _stones(ratios: Axes, sizes: Axes, result: Evidence) -> None:
     sizes.plot(beta, ess, "o-", color=GREEN, markersize=4)
     tidy(ratios, xscale="log", xlabel="power β", ylabel="ln ratio of each stone")
     tidy(sizes, xscale="log", xlabel="power β", ylabel="effective draws", ylim=(0, 1.1 * ess.max() + 1))
+    for axes in (ratios, sizes):
+        axes.set_xlim(min(beta[0] / 2, 0.08), 1.5)
+        axes.tick_params(which="minor", labelbottom=False)
 
 
 def plot_evidence(result: Evidence) -> Figure:

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 # %% ../../nbs/core/06_results.ipynb #d83b90ea
 def with_error(value: float, se: float) -> str:
     "`value ± se`, to two digits of the error."
-    if not (np.isfinite(value) and np.isfinite(se)):
-        return f"{value:.2f} ± unknown" if np.isfinite(value) else "unknown"
     if se == 0:
         return f"{value:.4f}"
+    if not (np.isfinite(value) and np.isfinite(se)):
+        return f"{value:.2f} ± unknown" if np.isfinite(value) else "unknown"
     digits = int(np.clip(1 - np.floor(np.log10(se)), 1, 6))
     return f"{value:.{digits}f} ± {max(se, 1e-6):.{digits}f}"
 
@@ -144,7 +144,7 @@ class Evidence(Result):
     @property
     def reliable(self) -> bool:
         "Whether every check passed. If not, `problems` says why."
-        return not self.problems and bool(np.isfinite(self.log_z) and np.isfinite(self.se))
+        return not self.problems and bool(np.isfinite(self.se) and not np.isnan(self.log_z))
 
     @property
     def stones(self) -> "DataFrame":

@@ -11,7 +11,7 @@ import hashlib
 import inspect
 import sysconfig
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -102,7 +102,7 @@ def _parts(thing: Any, seen: dict[int, Any], names: frozenset[str] = frozenset()
         held = getattr(thing, "__dict__", {}).values()
         inner = [
             type(thing).__name__,
-            *(value for value in held if isinstance(value, FunctionType) and _is_users(value)),
+            *(value for value in held if isinstance(value, FunctionType) or is_dataclass(value)),
         ]
     yield f"{type(thing).__name__}[{len(inner)}]"
     for value in inner:

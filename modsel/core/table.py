@@ -216,8 +216,9 @@ class Comparison:
         for key, label in CRITERIA.items():
             scores = self._scores(key)
             if key != self.by and np.sum(ranked & ~np.isnan(scores)) > 1 and not np.isnan(scores[0]):
-                level = self.best in self._doubts(key)[1]
-                votes.setdefault(self.best if level else self.entries[np.nanargmax(scores)].name, []).append(label)
+                leaders = self._doubts(key)[1]
+                if leaders == [self.best] or self.best not in leaders:  # a tie neither agrees nor disagrees
+                    votes.setdefault(self.entries[np.nanargmax(scores)].name, []).append(label)
         agreeing = votes.pop(self.best, [])
         if votes:
             choices = [f"{_listed(labels)} prefer{'s' * (len(labels) == 1)} {name}" for name, labels in votes.items()]
