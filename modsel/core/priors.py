@@ -275,7 +275,7 @@ def read_prior(name: str, prior: Any) -> Law:
             return NoPrior(prior)
         elif is_univariate(prior.prior):
             shape = np.broadcast_shapes(np.shape(prior.start), np.shape(prior.prior.support()[0]))
-            law = Univariate(prior.prior, shape, np.full(shape, prior.low), prior.high)
+            law = Univariate(prior.prior, shape, np.full(shape, prior.low), np.full(shape, prior.high))
         else:
             raise ModselError(
                 f"`prior=` of `{name}` takes a continuous univariate distribution, like `stats.norm(0, 1)`."

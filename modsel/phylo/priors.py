@@ -7,7 +7,6 @@ __all__ = ['KINDS', 'kind_of', 'default_prior', 'Naming']
 
 # %% ../../nbs/phylo/16_priors.ipynb #498ee451
 from collections.abc import Mapping, Sequence
-from copy import copy
 from functools import cache, partial
 from typing import Any
 
@@ -102,7 +101,5 @@ class Naming:
                 start: NDArray = np.full(self.sizes[name] if kind == "branch_lengths" else (), 0.1)
                 if np.shape(prior.support()[0]) not in ((), start.shape):
                     raise ModselError(f"The prior of `{name}` must be for one number, or for all {start.size}.")
-                prior = copy(prior)  # with one range for each number
-                prior.support = partial(np.broadcast_arrays, *(np.full(start.shape, end) for end in prior.support()))
                 bounded[name] = Bounded(start, 0, 1, prior=prior) if kind == "pinv" else Positive(start, prior=prior)
         return bounded
