@@ -7,7 +7,7 @@ __all__ = ['KINDS', 'kind_of', 'default_prior', 'Naming']
 
 # %% ../../nbs/phylo/16_priors.ipynb #498ee451
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
