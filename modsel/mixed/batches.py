@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import ModselError
 from .datasets import Data
-from .tables import as_numbers, find_column, place, refuse
+from .tables import check_labels, find_column, place, refuse
 
 # %% ../../nbs/mixed/02_records.ipynb #e48e4ec9
 def list_events(data: Data) -> pd.DataFrame:
@@ -78,12 +78,8 @@ class Study:
             if (found := find_column(table, name)) is None:
                 raise ModselError(f"The model reads `s.{name}`, but the columns are: {', '.join(table.columns)}.")
             values = table[found]
-            if (
-                found != "ID"
-                and values.dtype == object
-                and (numbers := as_numbers(values)).count() > values.count() / 2
-            ):
-                refuse(values, values.notna() & numbers.isna(), "the rest of this column is numbers.")
+            if found != "ID":
+                check_labels(values)
             constant = found != "DV" and (values.groupby(subject).nunique() <= 1).all()
             if constant:
                 values = values.groupby(subject).transform("first")

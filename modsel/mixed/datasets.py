@@ -270,6 +270,8 @@ def read_data(
     table = _doses(_standard_names(table, dict(ID=id, TIME=time, DV=dv, AMT=amt)))
     table, more = _observations(table, lloq)
     refuse(table.ID, table.ID.isna(), "every record needs its subject.")
+    summary = table.ID.astype(str).str.fullmatch(r"(?i)(grand )?totals?:?|sum|mean|average")
+    refuse(table.ID, summary, "that looks like a row of totals. Delete it, or start it with `#`.")
     if table.ID.dtype.kind == "f" and (table.ID % 1 == 0).all():
         table["ID"] = table.ID.astype(int)
     elif not comment and (numbered := as_numbers(table.ID).notna()).any():

@@ -23,7 +23,7 @@ from .comparing import not_nested
 from .datasets import read_data
 from .distributions import Binomial, Distribution, LogNormal, Normal, Poisson
 from .population import PopulationModel, Structure
-from .tables import Source, as_numbers, read_table, refuse
+from .tables import Source, check_labels, read_table, refuse
 
 # %% ../../nbs/mixed/21_formulas.ipynb #9a7fb879
 def _split(text: str, marks: str) -> list[str]:
@@ -184,12 +184,8 @@ def _used_rows(text: str, source: Source, terms: _Terms) -> tuple[pd.DataFrame, 
         column = table[name]
         if column.dtype == "category":
             table[name] = column.cat.remove_unused_categories()
-        elif (
-            column.dtype == object
-            and (numbers := as_numbers(column)).count() > len(column) / 2
-            and numbers.nunique() > 5
-        ):
-            refuse(column, numbers.isna(), "the rest of this column is numbers.")
+        else:
+            check_labels(column)
     return table, notes
 
 
