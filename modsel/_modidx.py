@@ -1506,6 +1506,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'modsel.mixed.tables._split': ('mixed/tables.html#_split', 'modsel/mixed/tables.py'),
                                      'modsel.mixed.tables._with_points': ('mixed/tables.html#_with_points', 'modsel/mixed/tables.py'),
                                      'modsel.mixed.tables.as_numbers': ('mixed/tables.html#as_numbers', 'modsel/mixed/tables.py'),
+                                     'modsel.mixed.tables.check_labels': ('mixed/tables.html#check_labels', 'modsel/mixed/tables.py'),
                                      'modsel.mixed.tables.find_column': ('mixed/tables.html#find_column', 'modsel/mixed/tables.py'),
                                      'modsel.mixed.tables.place': ('mixed/tables.html#place', 'modsel/mixed/tables.py'),
                                      'modsel.mixed.tables.read_table': ('mixed/tables.html#read_table', 'modsel/mixed/tables.py'),

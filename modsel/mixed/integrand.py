@@ -210,7 +210,8 @@ class Integrand:
             root = inverse_root(here.safe_root()[0])
             whitened = root @ here.slope[0, ..., None]
             newton, gain = (root.mT @ whitened)[..., 0], (whitened**2).sum((1, 2))
-            better = (here.height[0] > height[active] - 1e-6) & np.isfinite(gain)
+            # Near the peak the slope tells more than the height, in which a solver leaves a little noise.
+            better = (here.height[0] > height[active] - np.where(gain < 1e-4, 1e-3, 1e-6)) & np.isfinite(gain)
             moved, stuck = active[better], active[~better]
             reach[moved] *= 1.5
             reach[stuck] = np.linalg.norm(step[stuck], axis=1) / 4

@@ -56,7 +56,7 @@ def climb(
             break
         (trial,) = objective.near(point, point.x + step[None])
         gain, length = trial.value - point.value, float(np.linalg.norm(step))
-        if abs(gain) < 1e-5:  # lost in rounding, but the slopes still tell
+        if abs(gain) < 1e-3 and promised < 1e-3:  # lost in noise, but the slopes still tell
             gain = (trial.gradient + point.gradient) @ step / 2
         radius = (
             length / 3 if not gain > 0.1 * promised else max(radius, 2 * length) if gain > 0.6 * promised else radius
