@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import ModselError
-from .traces import autocorrelation
+from ..core.traces import autocorrelation
 
 Shapes = Mapping[str, tuple[int, ...]]
 

@@ -26,7 +26,7 @@ from ..core.space import Space
 from ..core.target import Target
 from ..core.weights import group_error, log_mean, resample, shares, weight_problems
 from .containers import array_chains, named_chains, split_columns, variables
-from .traces import Trace, distinct, worth
+from ..core.traces import Trace, distinct, worth
 
 # %% ../../nbs/interop/02_draws.ipynb #4f630111
 def free_trace(space: Space, draws: Any, discard: float) -> Trace:

@@ -19,10 +19,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 
 from ..core.errors import ModselError
+from ..core.files import about, reading
 from ..core.identity import fingerprint, sample_size
 from ..core.results import Evidence
 from .powers import Run, evidence_from_runs
-from .tables import LOGLIK, POWER, Column, about, by_power, numbers, read_columns, read_table
+from .tables import LOGLIK, POWER, Column, by_power, numbers, read_columns, read_table
 
 # %% ../../nbs/interop/12_programs.ipynb #e54f0619
 def _exact_powers(printed: NDArray) -> NDArray:
@@ -64,17 +65,17 @@ def _cut_steps(logliks: NDArray, powers: NDArray, ratios: NDArray) -> dict[float
 
 def read_mrbayes(path: Path) -> list[Run]:
     "The runs in a `.ss` file, each with its draws if its `.p` file lies beside it."
-    with about(path):
+    with reading(path) as text:
         columns = [Column("a run", (f"run{index}",)) for index in range(1, 101)]
-        table = read_columns(path, (POWER, columns[0]), columns[1:])
+        table = read_columns(text, (POWER, columns[0]), columns[1:])
         powers = _exact_powers(numbers(table, 0))
         all_ratios = [numbers(table, column) for column in range(1, len(table.names))]
     runs = []
     for index, ratios in enumerate(all_ratios, 1):
         saved, draws = path.with_suffix(f".run{index}.p" if len(all_ratios) > 1 else ".p"), {}
         if saved.exists():
-            with about(saved):
-                draws = _cut_steps(numbers(read_columns(saved, [LOGLIK]), 0)[1:], powers, ratios)
+            with reading(saved) as text:
+                draws = _cut_steps(numbers(read_columns(text, [LOGLIK]), 0)[1:], powers, ratios)
         runs.append(Run(draws, dict(zip(powers.tolist(), ratios.tolist(), strict=True))))
     return runs if all(run.draws for run in runs) else [Run({}, run.ratios) for run in runs]
 
@@ -95,8 +96,8 @@ def read_beast2(folder: Path) -> list[Run]:
             beta = found[0].get("beta", "1") if found else ""
             if not (re.fullmatch(r"\d\.?\d*([eE]-\d+)?", beta) and float(beta) <= 1):
                 raise ModselError("It has no PathSamplingStep with a power. Paired and generalised paths are not read.")
-        with about(step / "likelihood.log"):
-            table = read_columns(step / "likelihood.log", [Column("the log-likelihood", ("likelihood.*",))])
+        with reading(step / "likelihood.log") as text:
+            table = read_columns(text, [Column("the log-likelihood", ("likelihood.*",))])
             runs.append(Run({float(beta): numbers(table, 0)}))
     return runs
 
@@ -122,8 +123,8 @@ def _read(path: Path, burnin: float | None, beta: str | None, loglik: str | None
     if path.is_dir():
         share = 0.5 if burnin is None else burnin
         return _trimmed(read_beast2(path), share), f"Read as BEAST 2 steps, without the first {share:.0%} of each."
-    with about(path), path.open("rb") as file:
-        mrbayes = b"Steppingstone Sampling" in (start := file.read(2000)) or re.search(rb"Step\s+Power\s+run1", start)
+    with reading(path) as text:
+        mrbayes = re.search(r"Steppingstone Sampling|Step\s+Power\s+run1", text[:2000])
     if not mrbayes:
         note = f"The first {burnin:.0%} of the draws at each power were dropped." if burnin else ""
         return _trimmed(read_table(path, beta, loglik), burnin or 0), note

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import ModselError, check_count
 from ..core.space import Space
+from ..core.traces import effective_draws, r_hat
 from ..core.workers import Seed, fix_seed
 from .accurate import accurate
 from .approximations import FOCE
@@ -22,7 +23,7 @@ from .batches import Batch
 from .fits import PopulationFit, Verdict, report
 from .integrand import Integrand, cholesky, inverse_root, log_det, stencil
 from .methods import summit_by
-from .nuts import effective_draws, r_hat, sample
+from .nuts import sample
 from .objective import information
 
 # %% ../../nbs/mixed/16_bayes.ipynb #35df8425

@@ -6,19 +6,18 @@
 __all__ = ['Source', 'MISSING', 'place', 'refuse', 'as_numbers', 'read_table', 'check_labels', 'find_column']
 
 # %% ../../nbs/mixed/00_tables.ipynb #8ec081de
-import csv
 import re
 from collections.abc import Collection
 from numbers import Real
 from os import PathLike
-from pathlib import Path
 from typing import TypeAlias
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
+from ..core.cells import checked, find_header, respelled, rows
 from ..core.errors import ModselError
+from ..core.files import reading
 
 Source: TypeAlias = str | PathLike | pd.DataFrame
 MISSING = {"", ".", "NA", "N/A", "#N/A", "NAN", "NULL"}
@@ -37,99 +36,50 @@ def refuse(column: pd.Series, wrong: pd.Series | np.ndarray, why: str) -> None:
         shown = "missing" if pd.isna(value) else f"{value:g}" if isinstance(value, Real) else f"'{value}'"
         raise ModselError(f"{column.name} is {shown} in {place(column, first)}: {why}")
 
-# %% ../../nbs/mixed/00_tables.ipynb #0313facf
-def _split(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return line.split() if separator == " " else [field.strip() for field in line.split(separator)]
-    line = line.replace("\t", " ").strip() if separator == " " else line
-    return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-
-
-def _find_header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
-    "The header's position, its separator and its names."
-    targets, best = {name.upper() for name in wanted}, (0, False, 0, "", [""])
-    for position, line in enumerate(lines[:200]):
-        bare = line.lstrip("#@ ")
-        for separator in ",;\t ":
-            names = _split(bare, separator)
-            score = len(targets & {name.upper() for name in names}), bare == line.lstrip()
-            if score[0] and score > best[:2]:
-                best = (*score, position, separator, names)
-    if not best[0]:
-        raise ModselError(f"No header names the columns {', '.join(wanted)}. The first line is: {lines[0][:80]!r}.")
-    return best[2:]
-
-# %% ../../nbs/mixed/00_tables.ipynb #be601e85
-def _read_text(path: Path, wanted: Collection[str], comment: str) -> tuple[pd.DataFrame, str, list[str]]:
+# %% ../../nbs/mixed/00_tables.ipynb #ca74ba39
+def _read_text(text: str, wanted: Collection[str], comment: str) -> tuple[pd.DataFrame, str, list[str]]:
     "The fields of a file as text, its separator, and notes on the rows that were left out."
-    try:
-        text = charset_normalizer.from_bytes(
-            path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
-    except OSError as error:
-        raise ModselError(f"Cannot read '{path}': {error.strerror}.") from None
-    if text is None or "\0" in str(text):
-        raise ModselError(
-            f"'{path}' is not a text file. Save it as CSV, or read it with pandas and pass the DataFrame."
-        )
-    if not str(text).strip():
-        raise ModselError(f"'{path}' is empty.")
-    lines = re.split(r"\r\n|\r|\n", str(text))
-    start, separator, names = _find_header(lines, wanted)
-    marks, has_number = (
-        ("#", "@", *comment, *(";" if separator != ";" else "")),
-        re.compile(r"[<>+\-−]?\s*[.,]?\d").match,
-    )
-    rows, skipped = {}, []
-    sample = [any(map(has_number, _split(line, separator))) for line in lines[start + 1 : start + 200] if line.strip()]
+    lines, targets = text.split("\n"), {name.upper() for name in wanted}
+    header = find_header(lines, lambda names: len(targets & {name.upper() for name in names}))
+    if header is None:
+        raise ModselError(f"No header names the columns {', '.join(wanted)}. The first line is: {lines[0][:80]!r}.")
+    names, has_number = header.names, re.compile(r"[<>+\-−]?\s*[.,]?\d").match
+    below, kept, skipped = list(rows(lines, header, comment + ";" * (header.separator != ";"))), {}, []
+    sample = [any(map(has_number, fields)) for _, fields in below[:200]]
     numeric = 4 * sum(sample) >= len(sample)  # a table may also be all labels
-    for number, line in enumerate(lines[start + 1 :], start + 2):
-        fields = _split(line, separator)
-        if not any(fields) or line.lstrip(' \t"').startswith(marks):
-            continue
+    for number, fields in below:
         flagged = fields[0].upper().startswith("C") if names[0].upper() == "C" else fields[0].startswith("C ")
         # A subject may be called C, so a lone C is a flag only where it cannot be an ID.
         flagged |= fields[0] == "C" and len(fields) != len(names)
         if flagged or numeric and not any(map(has_number, fields)):
             skipped.append(number)
-        elif len(fields) < len(names) and any(names[len(fields) :]) or any(fields[len(names) :]):
-            raise ModselError(
-                f"Line {number} has {len(fields)} fields, but the header has {len(names)}. Write `.` for a missing "
-                "value, and start a comment with `#`."
-            )
         else:
-            rows[number] = (fields + [""] * len(names))[: len(names)]
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), names, dtype=object)
+            kept[number] = checked(header, number, fields)
+    table = pd.DataFrame(list(kept.values()), pd.Index(list(kept), name="line"), names, dtype=object)
     listed = ", ".join(map(str, skipped[:8])) + (", ..." if len(skipped) > 8 else "")
-    return table, separator, [f"Left out as comments: line {listed}."] if skipped else []
+    return table, header.separator, [f"Left out as comments: line {listed}."] if skipped else []
 
 # %% ../../nbs/mixed/00_tables.ipynb #799f9e6f
 def _decimal_mark(columns: list[pd.Series], separator: str) -> str:
     commas = [
         (c, found)
         for c in columns
-        if (found := c.str.fullmatch(r"[<>]?\s*[-+]?[\d.]*,\d+([eE][-+]?\d+)?", na=False)).any()
+        if (found := c.str.fullmatch(r"[<>]?\s*[-+]?[\d.\s]*,\d+([eE][-+]?\d+)?", na=False)).any()
     ]
     if not commas:
         return "."
     if separator != ";" and all(c[found].str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all() for c, found in commas):
         refuse(*commas[0], 'its comma may mark decimals or thousands. Say which mark is decimal: decimal="," or ".".')
     for column in columns:
-        points = column.str.fullmatch(r"[-+]?\d*\.\d+(,\d+)?", na=False)
+        points = column.str.fullmatch(r"[-+]?\d*\.\d+", na=False)
         refuse(column, points, 'other numbers have a decimal comma. Use one mark, or name it: decimal="," or ".".')
     return ","
 
 
-def _with_points(column: pd.Series, decimal: str) -> pd.Series:
-    "Numbers respelled with a decimal point, and without marks between thousands."
-    group = re.escape("." if decimal == "," else ",")
-    grouped = column.str.fullmatch(rf"-?[1-9]\d{{0,2}}({group}\d{{3}})+({re.escape(decimal)}\d*)?", na=False)
-    column = column.mask(grouped, column[grouped].str.replace(group, "", regex=True))
-    return (
-        column.str.replace(r"^([<>]?\s*[-+]?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
-        if decimal == ","
-        else column
-    )
+def _with_points(text: str, decimal: str, sure: bool) -> str:
+    "A number, or a limit such as `<0,5`, with a decimal point and no marks between thousands. Other text stays as it is."
+    number = text.lstrip("<>= ")
+    return text.removesuffix(number) + (respelled(number, decimal, sure) or number)
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
@@ -156,7 +106,8 @@ def read_table(
         )
         separator, notes = "", list[str]()
     elif isinstance(source, str | PathLike):
-        table, separator, notes = _read_text(Path(source).expanduser(), wanted, comment)
+        with reading(source) as text:
+            table, separator, notes = _read_text(text, wanted, comment)
     else:
         raise ModselError(f"Expected a path or a DataFrame, but got a value of type {type(source).__name__}.")
     table = table.loc[:, table.columns != ""].copy()
@@ -176,8 +127,9 @@ def read_table(
         [clean for name, (_, clean) in texts.items() if name.upper() not in kept], separator
     )
     for name, (distinct, clean) in texts.items():
-        if name.upper() not in kept and (decimal or mark == ","):
-            clean = _with_points(clean, mark)
+        if name.upper() not in kept:
+            marked = clean.str.contains(r"[,.'’\s]" if mark == "," else r"[,'’\s]", na=False)
+            clean = clean.mask(marked, clean[marked].map(lambda text: _with_points(text, mark, bool(decimal))))
         numbers = as_numbers(clean)
         numeric = numbers.count() == clean.count() and (
             name.upper() not in kept or numbers.nunique() == clean.nunique()

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import ModselError
+from ..core.files import Source, reading
 from .alignment import Alignment, listing, name_key
-from .files import Source, reading
 from .nexus import commands, is_nexus
 
 # %% ../../nbs/phylo/05_partitions.ipynb #85273ed9

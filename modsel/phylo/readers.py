@@ -13,8 +13,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..core.errors import ModselError
+from ..core.files import Source, reading
 from .alignment import Alignment, check_lengths, check_names, check_size, from_sequences
-from .files import Source, reading
 from .nexus import is_nexus, nexus_alignment
 
 # %% ../../nbs/phylo/03_readers.ipynb #02230f9f

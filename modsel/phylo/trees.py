@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import ModselError
+from ..core.files import Source, reading
 from .alignment import MAX_TAXA, Alignment, check_names, listing, name_key
-from .files import Source, reading
 from .nexus import is_nexus
 
 # %% ../../nbs/phylo/04_trees.ipynb #ba278dd5
