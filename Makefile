@@ -11,8 +11,10 @@ demo: $(VENV)/.library
 	$(BIN)/modsel phylo modsel/data/primates.nex
 	$(BIN)/modsel phylo modsel/data/primates.nex -m HKY+G -m TPM2u+G -m GTR+G --evidence --seed 1
 
+# A process for each notebook. In nbdev's own pool they would share state, and wait at the end for joblib's idle workers.
 test: $(VENV)/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/nbdev_test --do_print --timing
+	find $(or $(NBS),nbs) -name '*.ipynb' -not -path '*/.*' | sort | OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" $(BIN)/nbdev_test --n_workers 0 --timing --path
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -34,7 +34,7 @@ ACCURATE = "the accurate likelihood"
 def rescore(model: Any, fit: PopulationFit) -> PopulationFit:
     "`fit`, carried to the peak of the accurate marginal likelihood."
     if fit.method == ACCURATE:
-        return replace(fit, penalty=None)
+        return fit if fit.penalty is None else replace(fit, penalty=None)
     if not fit.marginal and not fit.converged:
         raise ModselError(
             f"'{fit.name}' maximised a joint objective, which is not a likelihood. {' '.join(fit.problems)}"

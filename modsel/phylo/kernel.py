@@ -19,21 +19,21 @@ from .trees import Tree
 
 # %% ../../nbs/phylo/10_kernel.ipynb #5341857c
 def schedule(tree: Tree) -> NDArray:
-    "Rows of `(node, child, child, rescale)`, children first. The first rows are the tips, with -1 for children."
+    "Rows of `(tip, branch, depth, rescale)`, children first. A join has -1 for its tip, and may have -1 for its branch."
     taxa = len(tree.names)
-    steps = [(tip, -1, -1, False) for tip in range(taxa)]
-    unscaled = dict.fromkeys(range(taxa), 1)
-    spare = tree.n_branches + 1
+    steps: dict[int, list[list[int]]] = {}  # of each finished subtree
+    unscaled: dict[int, int] = {}
     for node, children in enumerate(tree.children):
-        waiting = children + [node] * (node < taxa)  # in a pair of sequences, one is the root
-        while len(waiting) > 1:
-            a, b = waiting.pop(), waiting.pop()
-            joined, spare = (spare, spare + 1) if waiting or node < taxa else (node, spare)
-            tips = unscaled[a] + unscaled[b]
-            steps.append((joined, a, b, tips >= 12))
-            unscaled[joined] = 1 if tips >= 12 else tips
-            waiting.append(joined)
-    return np.array([*steps[:-1], (*steps[-1][:3], True)], np.intp)
+        parts = [(steps.pop(child), unscaled[child]) for child in children]
+        parts += [([[node, -1, False]], 1)] * (node < taxa)  # in a pair of sequences, a tip is the root
+        (own, tips), *smaller = sorted(parts, key=lambda part: -len(part[0]))
+        for other, more in smaller:
+            own += [*other, [-1, -1, tips + more >= 12]]
+            tips = 1 if tips + more >= 12 else tips + more
+        own[-1][1:] = (node, own[-1][2]) if node < tree.n_branches else (-1, True)
+        steps[node], unscaled[node] = own, tips
+    tip, branch, rescale = np.array(steps[tree.n_branches], np.intp).T
+    return np.column_stack([tip, branch, np.cumsum(np.where(tip < 0, -1, 1)) - 1, rescale])
 
 # %% ../../nbs/phylo/10_kernel.ipynb #b08519f0
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -46,9 +46,9 @@ def _sweep(
     roots: NDArray,
     invariable: NDArray,
     partials: NDArray,
-    messages: NDArray,
-    weights: NDArray,
-    factors: NDArray,
+    stack: NDArray,
+    tape: NDArray,
+    at_root: NDArray,
     totals: NDArray,
     powers: NDArray,
     digits: NDArray,
@@ -59,45 +59,49 @@ def _sweep(
 ) -> None:
     "Write the likelihood of every pattern under every draw as `digits * 2**site_powers`, and add up the slopes."
     S, nodes = len(states), len(steps)
-    draws, branches, categories = P.shape[0], P.shape[1], P.shape[2]
+    draws, categories, branches = P.shape[0], P.shape[1], P.shape[2]
     blocks, taxa = masks.shape[0], masks.shape[1]
-    root = steps[nodes - 1, 0]
     for draw in range(draws):
         for block in range(blocks):
             here = draw * blocks + block
             top = exponent(load(invariable, here))
             top = top - 1e9 * larger(-1022.0 - top, 0.0)  # a site that cannot be invariable must not set the scale
+            at = 0  # on the tape
             for category in range(categories):
-                first, power = category * nodes * slopes, fill(0.0)  # without slopes, categories share the memory
+                power = fill(0.0)
                 for step in range(nodes):
-                    node, a, b = steps[step, 0], steps[step, 1], steps[step, 2]
-                    at = (first + node) * S
-                    if a < 0:
+                    tip, branch, left = steps[step, 0], steps[step, 1], steps[step, 2] * S
+                    if tip >= 0:
                         for i in range(S):
-                            store(partials, i, allows(masks, block * taxa + node, i))
+                            store(partials, i, allows(masks, block * taxa + tip, i))
                     else:
                         for i in range(S):
-                            store(
-                                partials, i, load(messages, (first + a) * S + i) * load(messages, (first + b) * S + i)
-                            )
+                            store(partials, i, load(stack, left + i) * load(stack, left + S + i))
+                        if slopes:
+                            for i in range(2 * S):
+                                store(tape, at + i, load(stack, left + i))
+                            at += 2 * S
                     if steps[step, 3]:
                         size = fill(1e-300)
                         for i in range(S):
                             size = size + load(partials, i)
                         power, factor = power + exponent(size), two_to(0.0 - exponent(size))
-                        store(factors, first + node, factor)
+                        if slopes:
+                            store(tape, at, factor)
+                            at += 1
                         for i in range(S):
                             store(partials, i, load(partials, i) * factor)
                     for i in range(S):
                         message = load(partials, i)
-                        if node < branches:
-                            message = P[draw, node, category, i, 0] * load(partials, 0)
+                        if branch >= 0:
+                            message = P[draw, category, branch, i, 0] * load(partials, 0)
                             for j in range(1, S):
-                                message = message + P[draw, node, category, i, j] * load(partials, j)
-                        store(messages, at + i, message)
+                                message = message + P[draw, category, branch, i, j] * load(partials, j)
+                        store(stack, left + i, message)
                 total = fill(0.0)
                 for i in range(S):
                     total = total + roots[draw, i] * load(partials, i)
+                    store(at_root, category * S + i, load(partials, i))
                 store(totals, category, total)
                 store(powers, category, power)
                 top = larger(top, power)
@@ -110,31 +114,35 @@ def _sweep(
             store(digits, here, site)
             store(site_powers, here, top)
 
-            for category in range(categories * slopes):
-                first, weight = category * nodes, load(counts, block) * load(powers, category) / site
+            for category in range(categories * slopes - 1, -1, -1):
+                # A category far below the others counts as zero, for arithmetic on the tiniest floats is very slow.
+                weight = load(counts, block) * larger(load(powers, category) - 1e-100, 0.0) / site
                 for i in range(S):
-                    add_to(by_root, i, weight * load(messages, (first + root) * S + i))
-                    store(weights, root * S + i, weight * roots[draw, i])
+                    add_to(by_root, i, weight * load(at_root, category * S + i))
+                    store(stack, i, weight * roots[draw, i])
                 for step in range(nodes - 1, -1, -1):
-                    node, a, b = steps[step, 0], steps[step, 1], steps[step, 2]
-                    factor = load(factors, first + node) if steps[step, 3] else fill(1.0)
+                    tip, branch, left = steps[step, 0], steps[step, 1], steps[step, 2] * S
+                    at -= steps[step, 3]
+                    factor = load(tape, at) if steps[step, 3] else fill(1.0)
+                    at -= 2 * S * (tip < 0)
+                    for i in range(S):  # the children's weights will take this node's place on the stack
+                        store(partials, i, load(stack, left + i))
                     for j in range(S):
-                        if a < 0:
-                            partial = allows(masks, block * taxa + node, j)
+                        if tip >= 0:
+                            partial = allows(masks, block * taxa + tip, j)
                         else:
-                            left, right = load(messages, (first + a) * S + j), load(messages, (first + b) * S + j)
-                            partial = left * right * factor
-                            weight = load(weights, node * S + j)
-                            if node < branches:
+                            weight = load(partials, j)
+                            if branch >= 0:
                                 weight = fill(0.0)
                                 for i in range(S):
-                                    weight = weight + P[draw, node, category, i, j] * load(weights, node * S + i)
-                            store(weights, a * S + j, weight * factor * right)
-                            store(weights, b * S + j, weight * factor * left)
-                        if node < branches:
+                                    weight = weight + P[draw, category, branch, i, j] * load(partials, i)
+                            store(stack, left + j, weight * factor * load(tape, at + S + j))
+                            store(stack, left + S + j, weight * factor * load(tape, at + j))
+                            partial = load(tape, at + j) * load(tape, at + S + j) * factor
+                        if branch >= 0:
                             for i in range(S):
-                                cell = ((node * categories + category) * S + j) * S + i
-                                add_to(by_transition, cell, load(weights, node * S + i) * partial)
+                                cell = ((category * branches + branch) * S + j) * S + i
+                                add_to(by_transition, cell, load(partials, i) * partial)
 
 # %% ../../nbs/phylo/10_kernel.ipynb #480490f7
 class _Announce(event.Listener):
@@ -172,6 +180,10 @@ class Kernel:
         # constant[state, pattern]: whether every tip could have that state
         self.constant = ((np.bitwise_and.reduce(padded) >> np.arange(n_states)[:, None]) & 1).astype(float)
         self.steps, self.n_states, self.n_branches = schedule(tree), n_states, tree.n_branches
+        # The branches are numbered in the order of work, so that memory is read straight through.
+        has_branch = self.steps[:, 1] >= 0
+        self.order, self.depth = self.steps[has_branch, 1], self.steps[:, 2].max() + 1
+        self.steps[has_branch, 1] = np.arange(self.n_branches)
 
     @np.errstate(divide="ignore")
     def _run(self, P: NDArray, frequencies: NDArray, pinv: NDArray, slopes: bool) -> tuple[NDArray, ...]:
@@ -179,14 +191,14 @@ class Kernel:
         S, nodes, categories = self.n_states, len(self.steps), P.shape[2]
         if P.shape != (len(frequencies), self.n_branches, categories, S, S) or frequencies.shape != (len(pinv), S):
             raise ValueError("The shapes do not fit this tree.")  # the compiled code would not notice
-        kept = categories if slopes else 1
         invariable = (pinv[:, None] * frequencies) @ self.constant
         roots = np.ascontiguousarray(frequencies * ((1 - pinv) / categories)[:, None])
-        sizes = [S, kept * nodes * S, slopes * nodes * S, kept * nodes, categories, categories]
+        sizes = [S, self.depth * S, slopes * categories * nodes * (S + 1), categories * S, categories, categories]
         by_transition, *scratch = _scratch(slopes * P.size * FOLDED, *(size * WIDTH for size in sizes))
         digits, powers = np.empty((2, *invariable.shape))
         by_transition[:], by_root = 0, np.zeros(S * FOLDED)
-        inputs = (0,) * S, self.steps, self.masks, self.counts, np.ascontiguousarray(P, float), roots, invariable
+        in_order = np.ascontiguousarray(P.swapaxes(1, 2).take(self.order, 2), float)
+        inputs = (0,) * S, self.steps, self.masks, self.counts, in_order, roots, invariable
         arguments: list = [*inputs, *scratch, digits, powers, by_transition, by_root, slopes]
         _sweep(*arguments)
         return np.log(digits) + _LOG_2 * powers, by_transition, by_root
@@ -200,6 +212,9 @@ class Kernel:
         (sites,), by_transition, by_root = self._run(P[None], frequencies[None], np.array([pinv]), True)
         variable = by_root.reshape(-1, FOLDED) @ _ONES / P.shape[1]
         constant = self.constant @ (self.counts * np.exp(np.minimum(-sites, 600)))
-        by_transition = (by_transition.reshape(-1, FOLDED) @ _ONES).reshape(P.shape).mT
+        by_branch = np.empty(P.shape)
+        by_branch[self.order] = (
+            (by_transition.reshape(-1, FOLDED) @ _ONES).reshape(P.swapaxes(0, 1).shape).transpose(1, 0, 3, 2)
+        )
         by_pinv = (constant - variable) @ frequencies
-        return float(sites @ self.counts), by_transition, (1 - pinv) * variable + pinv * constant, by_pinv
+        return float(sites @ self.counts), by_branch, (1 - pinv) * variable + pinv * constant, by_pinv
