@@ -14,7 +14,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from .layers import Layer, Reshape, Unpool, Whiten, bends
+from .layers import Layer, Unpool, Whiten, bends
+from .margins import by_bumps, by_quantiles
 from .model import Proposal
 from .proposals import Mixture, Warped, log_ball
 from .space import Space
@@ -72,7 +73,7 @@ def _best(*options: Scored) -> Scored:
 
 # %% ../../nbs/core/15_learning.ipynb #408d7679
 def _reshaped(whitened: _Partial) -> Scored:
-    return _best(whitened.finished(), whitened.then(Reshape(whitened.train)).finished())
+    return _best(whitened.finished(), whitened.then(by_quantiles(whitened.train)).finished())
 
 
 def _straightened(start: _Partial) -> Scored:
@@ -180,8 +181,11 @@ def learn(
     def candidates() -> Iterator[tuple[Scored, bool]]:
         starts = [start.then(Unpool(space, train)), start] if space.children else [start]
         whitened = max((start.whitened() for start in starts), key=lambda option: option.finished().score)
-        yield whitened.finished(), False
-        yield _reshaped(whitened), False
+        yield (plain := whitened.finished()), False
+        yield (reshaped := _reshaped(whitened)), False
+        if thorough or reshaped.score > plain.score + 0.1:
+            separate = start.then(by_bumps(train))
+            yield _best(separate.finished(), separate.whitened().finished()), False
         if thorough:
             yield from ((_straightened(start), True) for start in starts)
             yield from ((option, True) for option in _mixtures(rng, train, test, best.score))

@@ -63,21 +63,27 @@ def measure(target: Target, x: NDArray, axes: NDArray) -> Peak | None:
     if not np.isfinite(np.linalg.slogdet(axes)[1]):
         return None
     x, axes = _snapped(x, axes)
-    for _ in range(4):
+    for _ in range(6):
         slopes, curvatures = quadratic(lambda rows: np.column_stack(target(rows)), x, axes, step=0.05)
         if not np.isfinite(curvatures).all():
             return None
         sizes, directions = np.linalg.eigh(curvatures.sum(-1))
-        root = (
-            directions / np.sqrt(np.maximum(abs(sizes), 1e-4)) @ directions.T
-        )  # stretches the axes, but does not turn them
-        axes, slopes = axes @ root, root.T @ slopes
-        if 0.02 < sizes[0] and sizes[-1] < 100:  # else the axes were too far off to trust the differences
-            curvatures = np.moveaxis(root.T @ np.moveaxis(curvatures, -1, 0) @ root, 0, -1)
-            peak = Peak(x, axes, np.concatenate(target(x[None])), slopes, curvatures)
-            return peak if np.linalg.norm(slopes.sum(-1)) < 1 else None
         if -sizes[0] > 0.02:
             return None
+        # This stretches the axes, but does not turn them.
+        root = directions / np.sqrt(np.maximum(abs(sizes), 1e-4)) @ directions.T
+        axes, slopes = axes @ root, root.T @ slopes
+        if 0.02 < sizes[0] and sizes[-1] < 100:  # else the axes were too far off to trust the differences
+            heights, slope = np.concatenate(target(x[None])), slopes.sum(-1)
+            if slope @ slope < 1:
+                return Peak(
+                    x, axes, heights, slopes, np.moveaxis(root.T @ np.moveaxis(curvatures, -1, 0) @ root, 0, -1)
+                )
+            # The climber ran out of steps, as it does on a long thin ridge. If the parabola holds, jump to its top.
+            top = x + axes @ slope
+            if not target.log_posterior(top[None])[0] - heights.sum() > 0.4 * slope @ slope:
+                return None
+            x, axes = _snapped(top, axes)
     return None
 
 # %% ../../nbs/core/16_peaks.ipynb #322b97ba

@@ -99,7 +99,8 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise ModselError(f'`decimal` must be "." or ",", not {decimal!r}.')
     if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name is not None and name not in source.columns]
+        # An index with a name is data, unless it is the one that this reader gave.
+        named = [name for name in source.index.names if name not in (None, "line", "row", *source.columns)]
         table = source.reset_index(named) if named else source
         table = table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row")).rename(
             columns=lambda name: str(name).strip()
