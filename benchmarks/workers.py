@@ -20,7 +20,7 @@ def polynomials() -> list[ms.Model]:
         name = f"degree {degree}, width {width}"
         return ms.Model(lambda b, sd: stats.norm.logpdf(y, np.polyval(b, x), sd).sum(), priors, name=name, data=y)
 
-    return [model(degree, width) for degree in (2, 1, 0) for width in (1, 2)]
+    return [model(degree, width) for degree in (2, 1, 0) for width in (1, 2, 4)]
 
 
 def import_seconds(module: str) -> float:

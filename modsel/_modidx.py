@@ -1632,6 +1632,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                        'modsel.phylo.handover.save': ('phylo/handover.html#save', 'modsel/phylo/handover.py')},
             'modsel.phylo.kernel': { 'modsel.phylo.kernel.Kernel': ('phylo/kernel.html#kernel', 'modsel/phylo/kernel.py'),
                                      'modsel.phylo.kernel.Kernel.__init__': ('phylo/kernel.html#kernel.__init__', 'modsel/phylo/kernel.py'),
+                                     'modsel.phylo.kernel.Kernel._by_category': ( 'phylo/kernel.html#kernel._by_category',
+                                                                                  'modsel/phylo/kernel.py'),
                                      'modsel.phylo.kernel.Kernel._run': ('phylo/kernel.html#kernel._run', 'modsel/phylo/kernel.py'),
                                      'modsel.phylo.kernel.Kernel.loglik': ('phylo/kernel.html#kernel.loglik', 'modsel/phylo/kernel.py'),
                                      'modsel.phylo.kernel.Kernel.slopes': ('phylo/kernel.html#kernel.slopes', 'modsel/phylo/kernel.py'),

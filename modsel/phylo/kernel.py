@@ -116,7 +116,7 @@ def _sweep(
 
             for category in range(categories * slopes - 1, -1, -1):
                 # A category far below the others counts as zero, for arithmetic on the tiniest floats is very slow.
-                weight = load(counts, block) * larger(load(powers, category) - 1e-100, 0.0) / site
+                weight = load(counts, block) * larger(load(powers, category) - 1e-100, 0.0) / larger(site, 1e-300)
                 for i in range(S):
                     add_to(by_root, i, weight * load(at_root, category * S + i))
                     store(stack, i, weight * roots[draw, i])
@@ -160,6 +160,7 @@ event.register("numba:compile", _Announce())
 
 # %% ../../nbs/phylo/10_kernel.ipynb #a506ca6f
 _LOG_2, _ONES = np.log(2), np.ones(FOLDED)
+_CACHE = 8 * 10**6  # bytes of tape and slopes
 
 
 def _scratch(*sizes: int) -> list[NDArray]:
@@ -186,8 +187,11 @@ class Kernel:
         self.steps[has_branch, 1] = np.arange(self.n_branches)
 
     @np.errstate(divide="ignore")
-    def _run(self, P: NDArray, frequencies: NDArray, pinv: NDArray, slopes: bool) -> tuple[NDArray, ...]:
-        "The log-likelihood of each pattern under each draw, and the sums that slopes are made of."
+    def _run(
+        self, P: NDArray, frequencies: NDArray, pinv: NDArray, counts: NDArray | None = None
+    ) -> tuple[NDArray, ...]:
+        "The log-likelihood of each pattern under each draw and, given their `counts`, the sums that slopes are made of."
+        slopes = counts is not None
         S, nodes, categories = self.n_states, len(self.steps), P.shape[2]
         if P.shape != (len(frequencies), self.n_branches, categories, S, S) or frequencies.shape != (len(pinv), S):
             raise ValueError("The shapes do not fit this tree.")  # the compiled code would not notice
@@ -198,18 +202,36 @@ class Kernel:
         digits, powers = np.empty((2, *invariable.shape))
         by_transition[:], by_root = 0, np.zeros(S * FOLDED)
         in_order = np.ascontiguousarray(P.swapaxes(1, 2).take(self.order, 2), float)
-        inputs = (0,) * S, self.steps, self.masks, self.counts, in_order, roots, invariable
+        inputs = (0,) * S, self.steps, self.masks, counts if slopes else self.counts, in_order, roots, invariable
         arguments: list = [*inputs, *scratch, digits, powers, by_transition, by_root, slopes]
         _sweep(*arguments)
         return np.log(digits) + _LOG_2 * powers, by_transition, by_root
 
     def loglik(self, P: NDArray, frequencies: NDArray, pinv: NDArray) -> NDArray:
         "The log-likelihood of each draw of `P[draw, branch, category, i, j]`, `frequencies[draw, i]` and `pinv[draw]`."
-        return self._run(P, frequencies, pinv, False)[0] @ self.counts
+        return self._run(P, frequencies, pinv)[0] @ self.counts
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _by_category(self, P: NDArray, frequencies: NDArray, pinv: float) -> tuple[NDArray, ...]:
+        "As `_run` for one draw, with each category of rate as a model of its own share of every pattern."
+        categories, apart = P.shape[1], P.swapaxes(0, 1)[:, :, None]
+        same, none = np.tile(frequencies, (categories, 1)), np.zeros(categories)
+        logs = self._run(apart, same, none)[0] + np.log((1 - pinv) / categories)
+        sites = np.logaddexp.reduce([*logs, np.log(pinv * frequencies @ self.constant)])
+        shares = self.counts * np.exp(logs - sites)
+        shares[shares < 1e-100] = 0
+        _, by_transition, by_root = zip(
+            *(self._run(one[None], same[:1], none[:1], own) for one, own in zip(apart, shares, strict=True)),
+            strict=True,
+        )
+        return sites[None], np.concatenate(by_transition), sum(by_root) * categories / (1 - pinv)
 
     def slopes(self, P: NDArray, frequencies: NDArray, pinv: float) -> tuple[float, NDArray, NDArray, float]:
         "The log-likelihood of one draw, and its slopes in `P`, `frequencies` and `pinv`, each with the others held."
-        (sites,), by_transition, by_root = self._run(P[None], frequencies[None], np.array([pinv]), True)
+        if P.shape[1] > 1 and P[..., 0].size * (WIDTH + FOLDED * self.n_states) * 8 > _CACHE:
+            (sites,), by_transition, by_root = self._by_category(P, frequencies, pinv)
+        else:
+            (sites,), by_transition, by_root = self._run(P[None], frequencies[None], np.array([pinv]), self.counts)
         variable = by_root.reshape(-1, FOLDED) @ _ONES / P.shape[1]
         constant = self.constant @ (self.counts * np.exp(np.minimum(-sites, 600)))
         by_branch = np.empty(P.shape)

@@ -80,7 +80,7 @@ def fill(_: Any, value: Any) -> tuple:
     return _lanes(types.float64), lambda _, builder, __, args: _spread(builder, args[0])
 
 # %% ../../nbs/phylo/09_lanes.ipynb #91791477
-FOLDED = 8
+FOLDED = 4
 
 
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, args: list, width: int = WIDTH) -> ir.Value:
