@@ -15,7 +15,8 @@ from .errors import ModselError
 
 # %% ../../nbs/core/37_cells.ipynb #81794a8c
 SEPARATORS = "\t;|, "
-COMMENTS = ("#", "@", "\x1a")  # the last ends a file from DOS
+COMMENTS = ("#", "@", "```", "\x1a")  # the last ends a file from DOS
+_BROKEN_CELL = re.compile(r"#(N/A|[A-ZÄÖÜ¡¿/0]+[!?])")  # a spreadsheet's error, such as #DIV/0!, starts no comment
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -60,7 +61,8 @@ def rows(lines: Sequence[str], header: Header, comments: Sequence[str] = ()) -> 
     marks = (*COMMENTS, *comments)
     for number, line in enumerate(lines[header.line :], header.line + 1):
         fields = split(line, header.separator)
-        if any(fields) and fields != header.names and not line.lstrip(' \t"').startswith(marks):
+        comment = line.lstrip(' \t"').startswith(marks) and not _BROKEN_CELL.fullmatch(fields[0])
+        if any(fields) and fields != header.names and not comment:
             numbered = len(fields) == len(header.names) + 1 and re.match(r'"\d+"', line) and fields[-1]
             yield number, fields[1:] if numbered else fields  # R numbers its rows, under no name
 

@@ -174,6 +174,6 @@ def plot_sensitivity(result: "Sensitivity") -> Figure:
     )
     axes.set_xticks(table.index, [f"×{factor:.3g}" for factor in table.index])
     axes.minorticks_off()
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(plain(textwrap.fill(result.verdict, 80)), fontsize=10)
     return figure

@@ -72,6 +72,7 @@ class Fit(Result):
     converged: bool = True
     loglik_se: float = 0.0  # if the likelihood is itself a Monte Carlo estimate
     marginal: bool = True  # False for a joint or conditional objective, which has no criteria
+    penalty: float | None = None  # BIC's, if it is not k ln n
 
     @property
     def aic(self) -> float:
@@ -88,6 +89,8 @@ class Fit(Result):
     @property
     def bic(self) -> float:
         "Schwarz's Bayesian information criterion."
+        if self.penalty is not None:
+            return self.penalty - 2 * self.loglik
         return float(-2 * self.loglik + self.k * np.log(self.n)) if self.marginal and self.n else np.nan
 
     def __repr__(self) -> str:

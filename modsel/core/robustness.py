@@ -85,9 +85,10 @@ def sensitivity(
     models, seed = [a.integrand(), b.integrand()], fix_seed(seed)
     for model in models:
         check_priors(model)
-    if not (owners := [i for i, model in enumerate(models) if parameter in model.priors]):
-        known = dict.fromkeys([*models[0].priors, *models[1].priors])
-        raise ModselError(f"Neither model has a parameter `{parameter}`. They have: {', '.join(known)}.")
+    free = [[name for name, law in model.space.laws.items() if law.size] for model in models]  # a null may fix it
+    if not (owners := [i for i, names in enumerate(free) if parameter in names]):
+        known = dict.fromkeys([*free[0], *free[1]])
+        raise ModselError(f"Neither model has a free parameter `{parameter}`. They have: {', '.join(known)}.")
     if not len(factors) or not all(0 < factor < np.inf for factor in factors):
         raise ModselError(f"`factors` must be positive numbers, not {factors!r}.")
     factors = sorted(set(map(float, factors)))

@@ -108,7 +108,8 @@ def _encode(value: Any, arrays: list[NDArray]) -> Any:
         case Comparison():
             return {
                 "comparison": _encode(
-                    {key: getattr(value, key) for key in ("entries", "by", "prior_odds", "notes", "seed")}, arrays
+                    {key: getattr(value, key) for key in ("entries", "by", "prior_odds", "notes", "seed", "tested")},
+                    arrays,
                 )
             }
     raise _Unsaveable(f"A value of type {type(value).__name__} cannot be saved.")

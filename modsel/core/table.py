@@ -104,8 +104,9 @@ class Comparison:
         prior_odds: Mapping[str, float] | Sequence[float] | None = None,
         notes: Sequence[str] = (),
         seed: int | None = None,
+        tested: str | None = None,  # The candidate that a series of likelihood-ratio tests selected, if there was one
     ) -> None:
-        self.entries, self.notes, self.seed = list(entries), tuple(notes), seed
+        self.entries, self.notes, self.seed, self.tested = list(entries), tuple(notes), seed, tested
         names = [entry.name for entry in entries]
         self.prior_odds = dict(zip(names, checked_odds(names, prior_odds).tolist(), strict=True))
         counts = {key: int(np.sum(~np.isnan(self._scores(key)))) for key in ("evidence", "bic", "aic", "aicc")}
@@ -135,7 +136,7 @@ class Comparison:
     @property
     def best(self) -> str:
         "The name of the leader. See `resolved` before you rely on it."
-        return self.entries[0].name
+        return self.tested or self.entries[0].name
 
     def _doubts(self, by: str) -> tuple[list[str], list[str]]:
         "The candidates with an unsound score, and those that the leader cannot be told apart from."
@@ -211,6 +212,8 @@ class Comparison:
     @property
     def verdict(self) -> str:
         "Which model wins, how strongly, and whether the criteria disagree."
+        if self.tested:
+            return f"Likelihood-ratio tests select {self.tested}. " + Comparison(self.entries, self.by).verdict
         sentences, ranked = [self._lead()], ~np.isnan(self._scores(self.by))
         votes: dict[str, list[str]] = {}
         for key, label in CRITERIA.items():

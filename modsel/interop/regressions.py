@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 from ..core.errors import ModselError
+from ..core.factors import BoundaryUnknown
 from ..core.model import Model
 from ..core.results import Fit
 
@@ -169,9 +170,9 @@ class _Fitted(Model):
     def nesting(self, alternative: Model) -> int | None:
         null, other = self.source, getattr(alternative, "source", None)
         if other is None and type(alternative).nesting is not Model.nesting:
-            raise ModselError(
+            raise BoundaryUnknown(
                 f"'{alternative.name}' may add a parameter on a boundary, which cannot be told from a statsmodels fit. "
-                "Fit both models in the same package, or use `compare`."
+                "Say how many it adds, as `boundary=1` for one variance, or use `compare`."
             )
         ours, theirs = _family(null), _family(other)
         if other is None or not (ours and theirs) or len(null.exog) != len(other.exog):

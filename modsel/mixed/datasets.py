@@ -271,6 +271,7 @@ def read_data(
     table, more = _observations(table, lloq)
     refuse(table.ID, table.ID.isna(), "every record needs its subject.")
     summary = table.ID.astype(str).str.fullmatch(r"(?i)(grand )?totals?:?|sum|mean|average")
+    refuse(table.ID, table.ID.astype(str).str.fullmatch(r"#\S+[!?]"), "that is a spreadsheet's error, not an ID.")
     refuse(table.ID, summary, "that looks like a row of totals. Delete it, or start it with `#`.")
     if table.ID.dtype.kind == "f" and (table.ID % 1 == 0).all():
         table["ID"] = table.ID.astype(int)

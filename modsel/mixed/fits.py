@@ -6,7 +6,7 @@
 __all__ = ['PopulationFit', 'Verdict', 'judge', 'report']
 
 # %% ../../nbs/mixed/12_fits.ipynb #a5b0c1ae
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +32,6 @@ class PopulationFit(Fit):
     )  # of the estimates, by kind; `se` is of the first
     seed: int | None = None  # which repeats a method that draws random numbers
     log_posterior: float | None = None  # the objective, if priors were part of it
-    penalty: float | None = None  # BIC's, if it is not k ln n
 
     @property
     def omega(self) -> pd.DataFrame:
@@ -70,16 +69,11 @@ class PopulationFit(Fit):
         return float(-2 * self.loglik - LOG_2PI * np.sum(normal * study.observed * (study.censored == 0)))
 
     @property
-    def bic(self) -> float:
-        "Schwarz's criterion. It counts observations, unless `compare_hybrid` has set another penalty."
-        return super().bic if self.penalty is None else self.penalty - 2 * self.loglik
-
-    @property
     def bic_hybrid(self) -> float:
         "The BIC of Delattre, Lavielle and Poursat (2014), which charges ln(subjects) for what varies between subjects."
         between = self.model.between_subjects(self.values)
         subjects = self.model.kernel.study.observed.any(1).sum()
-        return float(super().bic + between * np.log(subjects / self.n))
+        return float(replace(self, penalty=None).bic + between * np.log(subjects / self.n))
 
     def table(self, kind: str | None = None) -> pd.DataFrame:
         "Each estimate with its standard error (of a given `kind`), that as a percentage, a 95% interval and shrinkage."

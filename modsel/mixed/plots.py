@@ -144,9 +144,12 @@ def plot_etas(fit: PopulationFit, covariates: Sequence[str] | None = None) -> "F
 
 # %% ../../nbs/mixed/28_plots.ipynb #7592c7a0
 def _by_subject(axes: Any, ids: pd.Index) -> None:
-    shown = np.arange(0, len(ids), -(-len(ids) // 30))
+    shown = np.arange(0, len(ids), -(-len(ids) // 60))
     axes.set_xticks(
-        shown, [_style().plain(str(id)) for id in ids[shown]], rotation=90 if len(ids) > 15 else 0, fontsize="small"
+        shown,
+        [_style().plain(str(id)) for id in ids[shown]],
+        rotation=90 if len(ids) > 15 else 0,
+        fontsize="small" if len(shown) < 40 else "x-small",
     )
     axes.axhline(0, color=_style().GREY, linewidth=1)
 

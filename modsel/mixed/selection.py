@@ -49,19 +49,9 @@ class Search(Comparison):
     def __init__(self, entries: Sequence[Entry], by: str, chosen: Entry, steps: pd.DataFrame, seed: int) -> None:
         path = [f"{step.action} {step.effect}" for step in steps[steps.taken].itertuples()] or ["change nothing"]
         notes = [f"The search's steps: {', '.join(path)}.", *[_HYBRID] * (by == "hybrid")]
-        super().__init__(entries, "bic" if by in ("lrt", "hybrid") else by, notes=notes, seed=seed)
-        self.steps, self.selected, self.tested = steps, chosen.fit, by == "lrt"
-        self.chosen = chosen.name if self.tested else self.entries[0].name
-
-    @property
-    def best(self) -> str:
-        return self.chosen
-
-    @property
-    def verdict(self) -> str:
-        if not self.tested:
-            return super().verdict
-        return f"Likelihood-ratio tests select {self.chosen}. " + Comparison(self.entries, "bic").verdict
+        tested = chosen.name if by == "lrt" else None
+        super().__init__(entries, "bic" if by in ("lrt", "hybrid") else by, notes=notes, seed=seed, tested=tested)
+        self.steps, self.selected = steps, chosen.fit
 
 
 def _score(by: str, method: Any, seed: int, model: PopulationModel) -> Entry:
