@@ -6,9 +6,9 @@
 __all__ = ['Layer', 'Whiten', 'Bend', 'bends', 'Unpool']
 
 # %% ../../nbs/core/13_layers.ipynb #4a505105
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,34 +51,46 @@ class Whiten:
         return self.centre + z @ self.axes.T
 
 # %% ../../nbs/core/13_layers.ipynb #54411431
-class Bend:
+class Bend(NamedTuple):
     "Takes out of the `targets` a mean and a log spread that are polynomials in the `drivers`."
 
-    def __init__(self, x: NDArray, drivers: list[int], targets: list[int]) -> None:
-        self.drivers, self.targets = drivers, targets
-        self.centre, self.sd = x[:, drivers].mean(0), x[:, drivers].std(0) + 1e-150
-        for_mean, for_spread = self._terms(x)
-        y = x[:, targets]
-        self.mean, self.spread = _regress(for_mean, y), np.zeros((for_spread.shape[1], len(targets)))
-        for _ in range(2):
-            squares = (y - for_mean @ self.mean) ** 2 + 1e-300
-            # The log of a squared standard normal has mean -1.27. Fisher scoring then refines that start.
-            self.spread = _regress(for_spread, np.log(squares + 1e-4 * np.median(squares, 0)) + 1.27) / 2
-            for _ in range(2):
-                log_sd = for_spread @ self.spread
-                self.spread = _regress(for_spread, log_sd + (np.minimum(squares * np.exp(-2 * log_sd), 20) - 1) / 2)
-            self.mean = _regress(for_mean, y, np.exp(-2 * for_spread @ self.spread))
+    drivers: list[int]
+    targets: list[int]
+    centre: NDArray  # of each driver
+    sd: NDArray
+    mean: NDArray  # coefficients, as [term, target]
+    spread: NDArray
 
-    def _terms(self, x: NDArray) -> tuple[NDArray, NDArray]:
-        u = (x[:, self.drivers] - self.centre) / self.sd
-        c, ones = np.clip(u, -4, 4), np.ones((len(x), 1))  # high powers must not be carried beyond the draws
-        c2 = c * c
-        return np.hstack([ones, u, u * u, c2 * c, c2 * c2]), np.hstack(
-            [ones, np.clip(u, -20, 20), np.tanh(u / 2) ** 2, np.tanh(u)]
+    @classmethod
+    def learn(cls, x: NDArray, drivers: list[int], targets: list[int]) -> "Bend":
+        "By regressions for the mean and for the spread, in turn."
+        centre, sd, y = x[:, drivers].mean(0), x[:, drivers].std(0) + 1e-150, x[:, targets]
+        (for_mean, mean_basis), (for_spread, spread_basis) = map(_orthogonal, _terms((x[:, drivers] - centre) / sd))
+        mean = _regress(for_mean, y)
+        for _ in range(2):
+            squares = (y - for_mean @ mean) ** 2 + 1e-300
+            # The log of a squared standard normal has mean -1.27. Fisher scoring then refines that start.
+            spread = _regress(for_spread, np.log(squares + 1e-4 * np.median(squares, 0)) + 1.27) / 2
+            for _ in range(2):
+                log_sd = for_spread @ spread
+                spread = _regress(for_spread, log_sd + (np.minimum(squares * np.exp(-2 * log_sd), 20) - 1) / 2)
+            mean = _regress(for_mean, y, np.exp(-2 * for_spread @ spread))
+        return cls(drivers, targets, centre, sd, mean_basis @ mean, spread_basis @ spread)
+
+    @classmethod
+    def together(cls, parts: Sequence["Bend"]) -> "Bend":
+        "One quicker layer that does the work of several, none of which changes another's drivers or targets."
+
+        def joined(tables: Sequence[NDArray]) -> NDArray:
+            return np.vstack([np.hstack([own[0] for own in tables]), linalg.block_diag(*(own[1:] for own in tables))])
+
+        drivers, targets, centres, sds, means, spreads = zip(*parts, strict=True)
+        return cls(
+            sum(drivers, []), sum(targets, []), np.hstack(centres), np.hstack(sds), joined(means), joined(spreads)
         )
 
     def _mean_log_sd(self, x: NDArray) -> tuple[NDArray, NDArray]:
-        for_mean, for_spread = self._terms(x)
+        for_mean, for_spread = _terms((x[:, self.drivers] - self.centre) / self.sd)
         return for_mean @ self.mean, for_spread @ self.spread
 
     def forward(self, x: NDArray) -> tuple[NDArray, NDArray]:
@@ -92,21 +104,37 @@ class Bend:
         return x
 
 
+def _terms(u: NDArray) -> tuple[NDArray, NDArray]:
+    "For the mean and for the log spread: a constant, and then some functions of each column of `u`."
+    c = np.clip(u, -4, 4)  # high powers must not be carried beyond the draws
+    c2, ones = c * c, np.ones((len(u), 1))
+    for_mean = np.stack([u, u * u, c2 * c, c2 * c2], axis=-1)
+    for_spread = np.stack([np.clip(u, -20, 20), np.tanh(u / 2) ** 2, np.tanh(u)], axis=-1)
+    return np.hstack([ones, for_mean.reshape(len(u), 4 * u.shape[1])]), np.hstack(
+        [ones, for_spread.reshape(len(u), 3 * u.shape[1])]
+    )
+
+
+def _orthogonal(terms: NDArray) -> tuple[NDArray, NDArray]:
+    "The terms, each freed of those before it, and the matrix that does so. Else two that are alike could both be left out."
+    basis = np.linalg.inv(np.linalg.cholesky(terms.T @ terms / len(terms) + 1e-9 * np.eye(terms.shape[1]))).T
+    return terms @ basis, basis
+
+
 def _regress(terms: NDArray, y: NDArray, weights: NDArray | None = None) -> NDArray:
-    "Least squares for each column of `y`. A term within three standard errors of zero is noise, and is left out."
+    "Least squares on orthogonal terms, for each column of `y`. A term within three standard errors of zero is left out."
     count, size = terms.shape
-    # Make each term orthogonal to those before it, or two that are alike could both be left out.
-    basis = np.linalg.inv(np.linalg.cholesky(terms.T @ terms / count + 1e-9 * np.eye(size))).T
-    terms = terms @ basis
-    weights = np.ones(y.shape) if weights is None else weights / weights.mean(0)
-    gram = (weights.T @ (terms[:, :, None] * terms[:, None]).reshape(count, -1)).reshape(-1, size, size)
-    gram += 1e-9 * count * np.eye(size)
+    optional = np.arange(size) > 0
+    if weights is None:
+        full = terms.T @ y / count
+        return full * ~(optional[:, None] & (count * full**2 < 9 * np.mean((y - terms @ full) ** 2, axis=0)))
+    weights = weights / weights.mean(0)
+    gram = (weights.T[:, None] * terms.T) @ terms + 1e-9 * count * np.eye(size)
     moments, inverse = ((weights * y).T @ terms)[:, :, None], np.linalg.inv(gram)
     full = (inverse @ moments)[:, :, 0]
     noise = np.mean(weights * (y - terms @ full.T) ** 2, axis=0)
-    dropped = full**2 < 9 * noise[:, None] * np.diagonal(inverse, axis1=1, axis2=2)
-    dropped[:, 0] = False
-    return basis @ np.linalg.solve(gram + 1e9 * count * dropped[:, :, None] * np.eye(size), moments)[:, :, 0].T
+    dropped = optional & (full**2 < 9 * noise[:, None] * np.diagonal(inverse, axis1=1, axis2=2))
+    return np.linalg.solve(gram + 1e9 * count * dropped[:, :, None] * np.eye(size), moments)[:, :, 0].T
 
 # %% ../../nbs/core/13_layers.ipynb #ee853f3d
 def _explained(x: NDArray, y: NDArray) -> NDArray:
@@ -129,12 +157,23 @@ def _gains(x: NDArray, y: NDArray) -> NDArray:
     return np.maximum(gain - 20 / len(x), 0)  # less than that is noise
 
 
+def _by_depth(chain: list[Bend]) -> list[Bend]:
+    "The same map in fewer layers: bends go together if as many others stand between each and the undriven coordinates."
+    depth: dict[int, int] = {}
+    levels: dict[int, list[Bend]] = {}
+    for bend in reversed(chain):
+        level = 1 + max(depth.get(driver, 0) for driver in bend.drivers)
+        depth |= dict.fromkeys(bend.targets, level)
+        levels.setdefault(level, []).append(bend)
+    return [Bend.together(levels[level]) for level in sorted(levels, reverse=True)]
+
+
 def bends(x: NDArray) -> Iterator[list[Bend]]:
     "Ever richer chains of `Bend`s. Each new driver is the one that explains the most of what is left."
 
     @cache
     def bend(drivers: tuple[int, ...], targets: tuple[int, ...]) -> Bend:
-        return Bend(x, list(drivers), list(targets))
+        return Bend.learn(x, list(drivers), list(targets))
 
     def grouped(targets: Iterable[int]) -> list[Bend]:
         groups: dict[tuple[int, ...], list[int]] = {}
@@ -151,7 +190,7 @@ def bends(x: NDArray) -> Iterator[list[Bend]]:
         driver = int(open_gain.sum(1).argmax())
         done = open_gain[driver].sum() < 0.01
         if count and (done or count.bit_count() == 1):
-            yield grouped(map(int, np.flatnonzero(rest))) + late
+            yield _by_depth(grouped(map(int, np.flatnonzero(rest))) + late)
         if done:
             return
         # Later drivers are straightened first, while the earlier ones still have their original values.

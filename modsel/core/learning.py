@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from .layers import Layer, Unpool, Whiten, bends
-from .margins import by_bumps, by_quantiles
+from .margins import Tails, by_bumps, by_quantiles
 from .model import Proposal
 from .proposals import Mixture, Warped, log_ball
 from .space import Space
@@ -152,15 +152,29 @@ def _blended(learned: Scored, hints: Sequence[Scored]) -> Scored:
     return Scored(mixture, log_sum(logs + np.log(mixture.weights)[:, None], axis=0))
 
 # %% ../../nbs/core/15_learning.ipynb #1dd702b2
+class _Scouted(Mixture):
+    "A ball, and copies of it that are three times as long in one of the `drivers` each."
+
+    def __init__(self, ball: Warped, drivers: list[int]) -> None:
+        self.ball, self.stretches = ball, np.where(np.arange(ball.size) == np.array([-1, *drivers])[:, None], 3, 1)
+        parts = [Warped(ball.layers, ball.size, ball.df, ball.scale * stretch) for stretch in self.stretches]
+        super().__init__(parts, [4 * len(drivers)] + [1] * len(drivers))
+
+    @np.errstate(all="ignore")
+    def log_parts(self, x: NDArray) -> NDArray:
+        "All parts share their layers, so the rows pass through them once."
+        z, log_det = self.ball.to_ball(x)
+        logs = log_ball(self.stretches**-2.0 @ (z * z).T, self.ball.size, self.ball.df) + log_det
+        return np.where(np.isnan(logs), -np.inf, logs + np.log(self.weights / self.stretches.prod(1))[:, None])
+
+
 def _with_scouts(proposal: Proposal) -> Proposal:
     if isinstance(proposal, Mixture):
         return Mixture([_with_scouts(part) for part in proposal.parts], proposal.weights)
     if not isinstance(proposal, Warped):
         return proposal
     drivers = list(dict.fromkeys(d for layer in proposal.layers for d in getattr(layer, "drivers", ())))[:3]
-    scales = [proposal.scale * np.where(np.arange(proposal.size) == driver, 3, 1) for driver in drivers]
-    scouts = [Warped(proposal.layers, proposal.size, proposal.df, scale) for scale in scales]
-    return Mixture([proposal, *scouts], [4 * len(scouts)] + [1] * len(scouts)) if scouts else proposal
+    return _Scouted(proposal, drivers) if drivers else proposal
 
 # %% ../../nbs/core/15_learning.ipynb #4751320f
 @np.errstate(all="ignore")
@@ -180,10 +194,13 @@ def learn(
 
     def candidates() -> Iterator[tuple[Scored, bool]]:
         starts = [start.then(Unpool(space, train)), start] if space.children else [start]
-        whitened = max((start.whitened() for start in starts), key=lambda option: option.finished().score)
+        whitened, chosen = max(
+            ((start.whitened(), start) for start in starts), key=lambda pair: pair[0].finished().score
+        )
         yield (plain := whitened.finished()), False
         yield (reshaped := _reshaped(whitened)), False
         if thorough or reshaped.score > plain.score + 0.1:
+            yield _reshaped(chosen.then(Tails(chosen.train)).whitened()), False
             separate = start.then(by_bumps(train))
             yield _best(separate.finished(), separate.whitened().finished()), False
         if thorough:

@@ -100,8 +100,9 @@ class Population:
         hints: list[Proposal] = [peak_mixture(self.peaks, self.beta)] if self.peaks else []
         hints += [self.path.reference] if self.path.reference else []
         space = self.path.target.space
-        # The search for bends and modes is slow. Where it has found none, it rests for a few stones.
-        thorough = self.idle % (3 + size // 10) == 0 or not self.mixed or (self.beta == 1 and size <= 20)
+        # The search for bends and modes is slow. Where it has found none, it rests for a few stones, unless
+        # the chains are slower still.
+        thorough = self.idle % (3 + size // 10) == 0 or self.pace > 10 or (self.beta == 1 and size <= 20)
         proposals, rich = zip(
             *(
                 learn(self.rng, space, other.x, own.x, own.log_density(self.beta), hints, good_enough, thorough)
