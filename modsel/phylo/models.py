@@ -20,7 +20,7 @@ from ..core.results import Fit
 from ..core.scoring import Progress
 from ..core.space import Space
 from .alignment import Alignment, listing
-from .curvature import Sketch, StandardErrors, sketch
+from .curvature import Sketch, StandardErrors
 from .likelihood import Sites
 from .partitions import Partition, check_partitions
 from .peaks import LONGEST, Fitter, Models, Peak
@@ -172,11 +172,11 @@ class TreeModel(Model):
     @cached_property
     def sketch(self) -> Sketch:
         "A distribution close to the posterior, and a rough log evidence."
-        return sketch(self.likelihood, self.naming, self.space, self.peak)
+        return Sketch(self.likelihood, self.naming, self.space, self.peak)
 
     def guide(self) -> Proposal | None:
         # With few sites the posterior is broad and may have any shape, and the prior is a safe place to start.
-        usable = self.space.size and self.alignment.n_sites >= 20 and np.isfinite(self.sketch.log_z)
+        usable = self.space.size and self.alignment.n_sites >= 20 and np.isfinite(self.sketch.whole.log_z)
         return self.sketch.guide if usable else None
 
     def nesting(self, alternative: Model) -> int | None:

@@ -120,7 +120,7 @@ def contenders(models: Sequence[TreeModel], progress: Progress = _quiet) -> list
     promising = sorted(models, key=lambda model: model.k * np.log(model.alignment.n_sites) / 2 - peaks[model])
     for done, model in enumerate(promising, 1):
         if len(rough) < 2 or peaks[model] > max(rough.values()) - MARGIN:
-            rough[model] = model.integrand().sketch.log_z if model.integrand().priors else peaks[model]
+            rough[model] = model.integrand().sketch.whole.log_z if model.integrand().priors else peaks[model]
         progress(done, len(models), f"Approximating {model.name}")
     # An approximation that failed rules nothing out.
     failed = [model for model in rough if not np.isfinite(rough[model])]
