@@ -82,10 +82,8 @@ def run_round(population: Population, length: int, fresh: int | None = None) -> 
     # A jump gets in or out of a place with weight w about once in w / Z tries. If chains linger where that is longer
     # than the round, their share has not been put to the test, so all of it counts as error.
     untested = np.mean(np.quantile(weights, 1 / 3, axis=0) > log_z + np.log(10 + length * spacing))
-    # Chains also lag a little in heavy tails. On the benchmarks that shifts the estimate by up to a third of its
-    # error, which a tenth more error covers.
     return Round(
-        Estimate("bridge sampling", log_z, float(np.hypot(1.1 * se, untested))),
+        Estimate("bridge sampling", log_z, float(np.hypot(se, untested))),
         Estimate("importance sampling", *log_mean(log_w)),
         log_w,
         float(np.mean(weights > log_z + np.log(len(log_w) / 10))),

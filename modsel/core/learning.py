@@ -17,7 +17,7 @@ from scipy import special
 from .layers import Layer, Unpool, Whiten, bends
 from .margins import Tails, by_bumps, by_quantiles
 from .model import Proposal
-from .proposals import Mixture, Warped, log_ball
+from .proposals import Mixture, Scouted, Warped, log_ball
 from .space import Space
 from .weights import log_sum
 
@@ -152,29 +152,10 @@ def _blended(learned: Scored, hints: Sequence[Scored]) -> Scored:
     return Scored(mixture, log_sum(logs + np.log(mixture.weights)[:, None], axis=0))
 
 # %% ../../nbs/core/15_learning.ipynb #1dd702b2
-class _Scouted(Mixture):
-    "A ball, and copies of it that are three times as long in one of the `drivers` each."
-
-    def __init__(self, ball: Warped, drivers: list[int]) -> None:
-        self.ball, self.stretches = ball, np.where(np.arange(ball.size) == np.array([-1, *drivers])[:, None], 3, 1)
-        parts = [Warped(ball.layers, ball.size, ball.df, ball.scale * stretch) for stretch in self.stretches]
-        super().__init__(parts, [4 * len(drivers)] + [1] * len(drivers))
-
-    @np.errstate(all="ignore")
-    def log_parts(self, x: NDArray) -> NDArray:
-        "All parts share their layers, so the rows pass through them once."
-        z, log_det = self.ball.to_ball(x)
-        logs = log_ball(self.stretches**-2.0 @ (z * z).T, self.ball.size, self.ball.df) + log_det
-        return np.where(np.isnan(logs), -np.inf, logs + np.log(self.weights / self.stretches.prod(1))[:, None])
-
-
 def _with_scouts(proposal: Proposal) -> Proposal:
-    if isinstance(proposal, Mixture):
+    if isinstance(proposal, Mixture) and len(proposal.parts) <= 4:
         return Mixture([_with_scouts(part) for part in proposal.parts], proposal.weights)
-    if not isinstance(proposal, Warped):
-        return proposal
-    drivers = list(dict.fromkeys(d for layer in proposal.layers for d in getattr(layer, "drivers", ())))[:3]
-    return _Scouted(proposal, drivers) if drivers else proposal
+    return Scouted(proposal) if isinstance(proposal, Warped) else proposal
 
 # %% ../../nbs/core/15_learning.ipynb #4751320f
 @np.errstate(all="ignore")
@@ -220,4 +201,4 @@ def learn(
                 break
     except np.linalg.LinAlgError:  # draws too degenerate for a richer shape
         pass
-    return _with_scouts(_blended(best, scored_hints).proposal), needed
+    return _blended(best._replace(proposal=_with_scouts(best.proposal)), scored_hints).proposal, needed

@@ -18,7 +18,7 @@ from scipy import special
 from ..core.errors import ModselError
 from ..core.model import Model, Proposal
 from ..core.parameters import Real
-from ..core.proposals import student
+from ..core.proposals import Scouted, student
 from .accurate import accurate, good_enough
 from .approximations import FOCE, Grid
 from .bayes import RoughPosterior
@@ -148,7 +148,7 @@ class Integrated(Model):
         )
 
     def guide(self) -> Proposal:
-        return student(self.rough.mean, 1.2 * self.rough.cov, df=10)
+        return Scouted(student(self.rough.mean, 1.2 * self.rough.cov, df=10))
 
     def likelihood_error(self, values: Mapping[str, NDArray]) -> float:
         some = {name: draws[:16] for name, draws in values.items()}

@@ -20,7 +20,8 @@ from ..core.results import Fit
 from ..core.scoring import Progress
 from ..core.space import Space
 from .alignment import Alignment, listing
-from .curvature import Sketch, StandardErrors
+from .curvature import StandardErrors
+from .sketches import Sketch
 from .likelihood import Sites
 from .partitions import Partition, check_partitions
 from .peaks import LONGEST, Fitter, Models, Peak
