@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -85,22 +86,16 @@ def scale(options: Options) -> None:
 
 
 def starts(options: Options) -> None:
-    "Every start drawn evenly on the log scale, from a third of its estimate to three times it."
+    "Starts from a third of each estimate to three times it: evenly on the log scale, and at the very ends."
     rng = np.random.default_rng(1)
-    for model, count in ((examples.theophylline(), 200), (examples.phenobarbital(), 40)):
-        best = ms.fit(model)
-        scattered = (
-            {name: value * 3 ** rng.uniform(-1, 1) for name, value in best.params.items()} for _ in range(count)
-        )
-        fits = [ms.fit(model.starting(**start)) for start in scattered]
-        others = [
-            (round(f.loglik - best.loglik, 2), f.converged)
-            for f in fits
-            if abs(f.loglik - best.loglik) > 0.005 or not f.converged
-        ]
-        print(
-            f"{model.name}: {count - len(others)} of {count} reach the optimum; the others (gain, converged): {others}"
-        )
+    for how, power in dict(evenly=lambda: rng.uniform(-1, 1), ends=lambda: rng.choice([-1.0, 1.0])).items():
+        for model, count in ((examples.theophylline(), 200), (examples.phenobarbital(), 40)):
+            best = ms.fit(model)
+            scattered = ({name: value * 3 ** power() for name, value in best.params.items()} for _ in range(count))
+            ends = [(f.loglik - best.loglik, f.converged) for f in (ms.fit(model.starting(**s)) for s in scattered)]
+            others = Counter((round(gain, 2), done) for gain, done in ends if abs(gain) > 0.005 or not done)
+            print(f"{model.name}, {how}: {count - others.total()} of {count} reach the optimum")
+            print(f"  the others, by gain in ln L and whether converged: {dict(others)}")
 
 
 def bootstrap(options: Options) -> None:

@@ -86,23 +86,33 @@ def coverage(seeds: int) -> None:
     pair = phylo.simulate(model, phylo.read_tree("(a:0.2,b:0.2);"), 500, seed=1)
     tree = phylo.read_tree("((a:0,b:0):0.2,(c:0.3,d:0.1):0,(e:0.2,f:0.002):0.1);")
     six = phylo.simulate(model, tree, 500, seed=1)
+    bushy = phylo.random_tree(8, mean_length=0.05, seed=3)
     variation = {"pinv": [(stats.uniform(), 1.0)], "alpha": [(stats.expon(), 25.0)]}
     cases = [
         ("3 taxa, two identical, JC", ("JC", three), {"branch_lengths": [(branch, 0.05)] * 2 + [(branch, 0.2)]}),
         ("a pair, JC+I+G4", ("JC+I+G", pair), {"branch_lengths": [(branch, 4.0)]} | variation),
         ("6 taxa, three branches of 0, HKY+I+G4", ("HKY+I+G", six, tree), None),
+        ("8 taxa, gamma shape 0.08, JC+G4", ("JC+G", phylo.simulate("JC+G4{0.08}", bushy, 500, seed=1), bushy), None),
+        ("6 taxa, three partitions, each K2P+I+G4", ("K2P+I+G", six, tree), None),
+        ("the primates, GTR+I+G4", ("GTR+I+G", phylo.primates(), phylo.build_tree(phylo.primates())), None),
     ]
-    row("case", "truth", "from", "within 2 s.e.", "reliable", "mean s.e.")
+    row("case", "truth", "from", "within 2 s.e.", "reliable", "mean s.e.", "mean miss")
     for label, arguments, axes in cases:
-        runs, _ = timed(lambda arguments=arguments: phylo.model(*arguments), seeds)
+        partitions = phylo.codon_positions(arguments[1]) if "partitions" in label else None
+        guided = phylo.model(*arguments, partitions=partitions).integrand()
+        runs = [ms.evidence(guided, seed=seed) for seed in range(seeds)]
         if axes:
-            truth, coarse = (grid(runs[0].model, axes, points) for points in (90, 76))
+            truth, coarse = (grid(guided, axes, points) for points in (90, 76))
             assert abs(truth - coarse) < 3e-4, (truth, coarse)
-        else:
-            truth = ms.evidence(runs[0].model, se=0.002, seed=seeds).log_z
-        within = sum(abs(run.log_z - truth) <= 2 * run.se for run in runs)
+            error = 0.0
+        else:  # a plain model has no guide, so it starts from the prior and cannot share the guide's blind spots
+            plain = ms.Model(guided.loglik, guided.naming.bounded(guided.priors), vectorized=True)
+            long = ms.evidence(plain, se=0.005, seed=seeds)
+            truth, error = long.log_z, long.se
+        within = sum(abs(run.log_z - truth) <= 2 * np.hypot(run.se, error) for run in runs)
         counts = f"{within} of {seeds}", sum(run.reliable for run in runs), f"{np.mean([run.se for run in runs]):.4f}"
-        row(label, f"{truth:.4f}", "quadrature" if axes else "one long run", *counts)
+        source = "quadrature" if axes else f"the prior, ± {error:.3f}"
+        row(label, f"{truth:.4f}", source, *counts, f"{np.mean([run.log_z for run in runs]) - truth:+.4f}")
 
 
 if __name__ == "__main__":
