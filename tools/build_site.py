@@ -131,8 +131,6 @@ def benchmarks_page() -> str:
     parts = ["---\ntitle: Benchmarks\ndescription: Every measured figure, with its method and hardware.\n---"]
     for path in sorted(ROOT.glob("benchmarks/*.md")):
         text = linked(path.read_text(encoding="utf-8"), path)
-        if text.startswith("# "):  # the page has the only title, so each heading goes down a level
-            text = re.sub(r"(?ms)```.*?```|^(#+ )", lambda found: "#" + found[0] if found[1] else found[0], text)
         parts.append(re.sub(r"^## .*", rf"\g<0> {{#{path.stem}}}", text, count=1, flags=re.M))
     return "\n\n".join(parts)
 
