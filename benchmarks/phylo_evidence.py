@@ -11,6 +11,7 @@ from scipy import special, stats
 
 import modsel as ms
 from modsel import phylo
+from modsel.core.weights import log_mean
 
 STEPPINGSTONE = "ssp nsteps=50; ss ngen=510000 nruns=1 nchains=1 samplefreq=100 printfreq=1000000 diagnfreq=1000000;"
 
@@ -34,6 +35,13 @@ def grid(model: phylo.TreeModel, axes: dict[str, list[tuple[object, float]]], po
     columns = np.split(x, np.cumsum([len(listed) for listed in axes.values()])[:-1], axis=1)
     values = {name: part if name == "branch_lengths" else part[:, 0] for name, part in zip(axes, columns, strict=True)}
     return float(special.logsumexp(model.loglik(**values) + log_weight))
+
+
+def weighed(model: phylo.TreeModel, rng: np.random.Generator) -> tuple[float, float]:
+    "The log evidence and its error by plain importance sampling from the guide, which has no chains to lag."
+    guide = model.guide()
+    draws = (guide.draw(rng, 5000) for _ in range(80))
+    return log_mean(np.concatenate([model.sketch.heights(x) - guide.log_pdf(x) for x in draws]))
 
 
 @click.group()
@@ -104,14 +112,15 @@ def coverage(seeds: int) -> None:
         if axes:
             truth, coarse = (grid(guided, axes, points) for points in (90, 76))
             assert abs(truth - coarse) < 3e-4, (truth, coarse)
-            error = 0.0
+            error, source = 0.0, "quadrature"
         else:  # a plain model has no guide, so it starts from the prior and cannot share the guide's blind spots
             plain = ms.Model(guided.loglik, guided.naming.bounded(guided.priors), vectorized=True)
             long = ms.evidence(plain, se=0.005, seed=seeds)
-            truth, error = long.log_z, long.se
+            both = (long.log_z, long.se), weighed(guided, np.random.default_rng(seeds))
+            truth, error = max(both)  # a missed tail can only lower an estimate
+            source = "the prior {:.3f} ± {:.3f}, weights {:.3f} ± {:.3f}".format(*both[0], *both[1])
         within = sum(abs(run.log_z - truth) <= 2 * np.hypot(run.se, error) for run in runs)
         counts = f"{within} of {seeds}", sum(run.reliable for run in runs), f"{np.mean([run.se for run in runs]):.4f}"
-        source = "quadrature" if axes else f"the prior, ± {error:.3f}"
         row(label, f"{truth:.4f}", source, *counts, f"{np.mean([run.log_z for run in runs]) - truth:+.4f}")
 
 

@@ -1763,6 +1763,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'modsel.phylo.peaks.Fitter.__init__': ('phylo/peaks.html#fitter.__init__', 'modsel/phylo/peaks.py'),
                                     'modsel.phylo.peaks.Fitter._best': ('phylo/peaks.html#fitter._best', 'modsel/phylo/peaks.py'),
                                     'modsel.phylo.peaks.Fitter._climbs': ('phylo/peaks.html#fitter._climbs', 'modsel/phylo/peaks.py'),
+                                    'modsel.phylo.peaks.Fitter._highest': ('phylo/peaks.html#fitter._highest', 'modsel/phylo/peaks.py'),
                                     'modsel.phylo.peaks.Fitter._start': ('phylo/peaks.html#fitter._start', 'modsel/phylo/peaks.py'),
                                     'modsel.phylo.peaks.Fitter.likelihood': ('phylo/peaks.html#fitter.likelihood', 'modsel/phylo/peaks.py'),
                                     'modsel.phylo.peaks.Fitter.peak': ('phylo/peaks.html#fitter.peak', 'modsel/phylo/peaks.py'),

@@ -211,16 +211,34 @@ class Fitter:
         if in_doubt or not (alike or plainer):
             yield find_peak(likelihood, self._start(likelihood))
 
+    def _highest(self, likelihood: Likelihood, peak: Peak) -> Peak:
+        "`peak`, or a higher one. Where many sites have changed several times, the branch lengths can have several."
+        models, lengths, starts = likelihood.models, peak.values["lengths"], []
+        if lengths.max() > _SATURATED:
+            starts += [peak.values | {"lengths": np.minimum(lengths, 0.5), "speeds": np.ones(len(models))}]
+            starts += [self._start(likelihood)]
+        # Later models with this kind of variation start from the best before them, so one search serves them all.
+        first = not any(_variation(other) == _variation(models) for other in self.peaks)
+        alphas = [name for name in likelihood.free if name.endswith("alpha")]
+        if first and alphas and lengths.mean() > 0.15:  # the fastest category saturates, and a slow one does its work
+            for factor, alpha in ((5, 0.3), (20, 0.12)):
+                starts += [peak.values | dict.fromkeys(alphas, np.array([alpha])) | {"lengths": factor * lengths}]
+        if first and lengths.max() > 1:
+            # Such peaks come with few sites, where a climb costs little. The seed is fixed, so a fit is repeatable.
+            rng, count = np.random.default_rng(0), min(500_000 // (len(lengths) * int(likelihood.sizes.sum())), 12)
+            scattered = (lengths + lengths.mean() / 2) * rng.lognormal(0, 1, (count, len(lengths)))
+            starts += [peak.values | {"lengths": own} for own in scattered]
+        again = max((find_peak(likelihood, start) for start in starts), key=lambda peak: peak.loglik, default=peak)
+        return again if again.loglik > peak.loglik else peak
+
     def peak(self, models: Models) -> Peak:
         "The peak of `models`, one for each partition."
         if models in self.peaks:
             return self.peaks[models]
         likelihood = self.likelihood(models)
         peak = max(self._climbs(likelihood), key=lambda peak: peak.loglik)
-        if "lengths" in likelihood.free and (lengths := peak.values["lengths"]).max(initial=0) > _SATURATED:
-            start = peak.values | {"lengths": np.minimum(lengths, 0.5), "speeds": np.ones(len(models))}
-            again = [find_peak(likelihood, point) for point in (start, self._start(likelihood))]
-            peak = max(peak, *again, key=lambda peak: peak.loglik)
+        if "lengths" in likelihood.free and len(peak.values["lengths"]):
+            peak = self._highest(likelihood, peak)
         for inner in self._best([other for other in self.peaks if all(map(nested, other, models))]):
             floor = self.peaks[inner]
             start = self._start(likelihood, inner) | {
