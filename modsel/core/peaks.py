@@ -15,7 +15,7 @@ from scipy.spatial import distance
 
 from .climbing import climb, quadratic
 from .layers import Whiten
-from .proposals import Mixture, Warped
+from .proposals import Mixture, Scouted, Warped
 from .space import Space
 from .target import Target
 from .weights import shares
@@ -168,4 +168,6 @@ def find_peaks(rng: Generator, target: Target, x: NDArray, log_prior: NDArray, l
 def peak_mixture(peaks: list[Peak], beta: float = 1.0) -> Mixture:
     "A ball on each peak. Each keeps a small share, since a parabola can misjudge an area."
     areas, balls = zip(*(peak.laplace(beta) for peak in peaks), strict=True)
-    return Mixture([Warped([ball], len(ball.centre)) for ball in balls], shares(np.array(areas)) + 0.1 / len(peaks))
+    parts = [Warped([ball], len(ball.centre)) for ball in balls]
+    # A learned proposal covers the tails of a single peak. Among several, these balls may be all that a peak has.
+    return Mixture(parts if len(parts) == 1 else list(map(Scouted, parts)), shares(np.array(areas)) + 0.1 / len(peaks))
