@@ -26,22 +26,25 @@ from .peaks import Peak
 from .priors import Naming, kind_of
 
 # %% ../../nbs/phylo/17_sketches.ipynb #f8b78485
-STEPS = np.sinh(np.linspace(-3.6, 3.6, 17)) * 0.9  # from the mode, in standard deviations
+_FINE = np.sinh(np.linspace(-3.6, 3.6, 129)) * 0.9  # from the mode, in standard deviations
+STEPS = _FINE[::8]
 
 
 def through_slices(mode: NDArray, sd: NDArray, heights: NDArray) -> BrokenLines:
     "From the log density at `mode + STEPS * sd`, as [step, axis]."
     # The signed root of the fall is nearly a straight line, so it can be read between few points.
     fall = np.clip(np.nan_to_num(heights[len(STEPS) // 2] - heights, nan=np.inf), 0, 1e4)
-    fine = np.sinh(np.linspace(-3.6, 3.6, 129)) * 0.9
-    roots = interpolate.pchip_interpolate(STEPS, np.sign(STEPS)[:, None] * np.sqrt(fall), fine)
-    log_mass = np.log(np.gradient(fine))[:, None] - roots**2
+    roots = interpolate.pchip_interpolate(STEPS, np.sign(STEPS)[:, None] * np.sqrt(fall), _FINE)
+    log_mass = np.log(np.gradient(_FINE))[:, None] - roots**2
     between = np.logaddexp(log_mass[1:], log_mass[:-1])
     below, above = np.logaddexp.accumulate(between)[:-1], np.logaddexp.accumulate(between[::-1])[-2::-1]
     normal = np.sign(above - below) * special.ndtri_exp(np.minimum(below, above) - np.logaddexp(below, above))
-    return BrokenLines(mode + fine[1:-1:3, None] * sd, normal[::3] + 1e-4 * fine[1:-1:3, None])
+    return BrokenLines(mode + _FINE[1:-1:3, None] * sd, normal[::3] + 1e-4 * _FINE[1:-1:3, None])
 
 # %% ../../nbs/phylo/17_sketches.ipynb #42de260b
+_OVERLAP = 0.6  # a window's standard deviation, in widths
+
+
 class Window(NamedTuple):
     "A bell along one `axis`. Windows that lie `width` apart add up to 1."
 
@@ -51,9 +54,10 @@ class Window(NamedTuple):
 
     def at(self, x: NDArray) -> tuple[NDArray, NDArray]:
         "Its logarithm, and the slope of that."
-        sd = 0.6 * self.width
+        sd = _OVERLAP * self.width
         z = (x[..., self.axis, None] - self.centre) / sd
-        return -(z[..., 0] ** 2) / 2 - np.log(0.6 * np.sqrt(2 * np.pi)), -z / sd * (np.arange(x.shape[-1]) == self.axis)
+        height = -(z[..., 0] ** 2) / 2 - np.log(_OVERLAP * np.sqrt(2 * np.pi))
+        return height, -z / sd * (np.arange(x.shape[-1]) == self.axis)
 
 
 class Bump:
