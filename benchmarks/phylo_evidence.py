@@ -96,18 +96,22 @@ def coverage(seeds: int) -> None:
     six = phylo.simulate(model, tree, 500, seed=1)
     bushy = phylo.random_tree(8, mean_length=0.05, seed=3)
     variation = {"pinv": [(stats.uniform(), 1.0)], "alpha": [(stats.expon(), 25.0)]}
+    skewed, codons = phylo.simulate("JC+G4{0.08}", bushy, 500, seed=1), phylo.codon_positions(six)
     cases = [
-        ("3 taxa, two identical, JC", ("JC", three), {"branch_lengths": [(branch, 0.05)] * 2 + [(branch, 0.2)]}),
-        ("a pair, JC+I+G4", ("JC+I+G", pair), {"branch_lengths": [(branch, 4.0)]} | variation),
-        ("6 taxa, three branches of 0, HKY+I+G4", ("HKY+I+G", six, tree), None),
-        ("8 taxa, gamma shape 0.08, JC+G4", ("JC+G", phylo.simulate("JC+G4{0.08}", bushy, 500, seed=1), bushy), None),
-        ("6 taxa, three partitions, each K2P+I+G4", ("K2P+I+G", six, tree), None),
-        ("the primates, GTR+I+G4", ("GTR+I+G", phylo.primates(), phylo.build_tree(phylo.primates())), None),
+        (
+            "3 taxa, two identical, JC",
+            phylo.model("JC", three),
+            {"branch_lengths": [(branch, 0.05)] * 2 + [(branch, 0.2)]},
+        ),
+        ("a pair, JC+I+G4", phylo.model("JC+I+G", pair), {"branch_lengths": [(branch, 4.0)]} | variation),
+        ("6 taxa, three branches of 0, HKY+I+G4", phylo.model("HKY+I+G", six, tree), None),
+        ("8 taxa, gamma shape 0.08, JC+G4", phylo.model("JC+G", skewed, bushy), None),
+        ("6 taxa, three partitions, each K2P+I+G4", phylo.model("K2P+I+G", six, tree, partitions=codons), None),
+        ("the primates, GTR+I+G4", phylo.model("GTR+I+G", phylo.primates(), phylo.build_tree(phylo.primates())), None),
     ]
     row("case", "truth", "from", "within 2 s.e.", "reliable", "mean s.e.", "mean miss")
-    for label, arguments, axes in cases:
-        partitions = phylo.codon_positions(arguments[1]) if "partitions" in label else None
-        guided = phylo.model(*arguments, partitions=partitions).integrand()
+    for label, case, axes in cases:
+        guided = case.integrand()
         runs = [ms.evidence(guided, seed=seed) for seed in range(seeds)]
         if axes:
             truth, coarse = (grid(guided, axes, points) for points in (90, 76))
