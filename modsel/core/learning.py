@@ -7,6 +7,8 @@ __all__ = ['Scored', 'learn']
 
 # %% ../../nbs/core/15_learning.ipynb #4f7db692
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +35,8 @@ class Scored(NamedTuple):
         return float(self.log_pdf.mean())
 
 
-class _Partial(NamedTuple):
+@dataclass(frozen=True)
+class _Partial:
     "The layers so far, and the training and test draws as they come out of them."
 
     layers: tuple[Layer, ...]
@@ -53,8 +56,9 @@ class _Partial(NamedTuple):
         count, size = self.train.shape
         shrinks = (1e-12,) if count > 100 * size else (1e-12, 0.5, 1) if count > 2 * size else (0.5, 1)
         options = (self.then(Whiten.learn(self.train, shrink=shrink)) for shrink in shrinks)
-        return max(options, key=lambda option: option.finished().score)
+        return max(options, key=lambda option: option.finished.score)
 
+    @cached_property
     def finished(self) -> Scored:
         "The ball's width and tails, set by the test draws, since the training draws always look too close."
         size, squares = self.test.shape[1], np.einsum("ij,ij->i", self.test, self.test)
@@ -73,7 +77,7 @@ def _best(*options: Scored) -> Scored:
 
 # %% ../../nbs/core/15_learning.ipynb #408d7679
 def _reshaped(whitened: _Partial) -> Scored:
-    return _best(whitened.finished(), whitened.then(by_quantiles(whitened.train)).finished())
+    return _best(whitened.finished, whitened.then(by_quantiles(whitened.train)).finished)
 
 
 def _straightened(start: _Partial) -> Scored:
@@ -81,7 +85,7 @@ def _straightened(start: _Partial) -> Scored:
     best, misses = start.whitened(), 0
     for chain in bends(start.train):
         option = start.then(*chain).whitened()
-        if option.finished().score > best.finished().score + 0.01:
+        if option.finished.score > best.finished.score + 0.01:
             best, misses = option, 0
         elif (misses := misses + 1) == 2:
             break
@@ -175,15 +179,13 @@ def learn(
 
     def candidates() -> Iterator[tuple[Scored, bool]]:
         starts = [start.then(Unpool(space, train)), start] if space.children else [start]
-        whitened, chosen = max(
-            ((start.whitened(), start) for start in starts), key=lambda pair: pair[0].finished().score
-        )
-        yield (plain := whitened.finished()), False
+        whitened, chosen = max(((start.whitened(), start) for start in starts), key=lambda pair: pair[0].finished.score)
+        yield whitened.finished, False
         yield (reshaped := _reshaped(whitened)), False
-        if thorough or reshaped.score > plain.score + 0.1:
+        if thorough or reshaped.score > whitened.finished.score + 0.1:
             yield _reshaped(chosen.then(Tails(chosen.train)).whitened()), False
             separate = start.then(by_bumps(train))
-            yield _best(separate.finished(), separate.whitened().finished()), False
+            yield _best(separate.finished, separate.whitened().finished), False
         if thorough:
             yield from ((_straightened(start), True) for start in starts)
             yield from ((option, True) for option in _mixtures(rng, train, test, best.score))
