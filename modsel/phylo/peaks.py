@@ -228,8 +228,7 @@ class Fitter:
             rng, count = np.random.default_rng(0), min(500_000 // (len(lengths) * int(likelihood.sizes.sum())), 12)
             scattered = (lengths + lengths.mean() / 2) * rng.lognormal(0, 1, (count, len(lengths)))
             starts += [peak.values | {"lengths": own} for own in scattered]
-        again = max((find_peak(likelihood, start) for start in starts), key=lambda peak: peak.loglik, default=peak)
-        return again if again.loglik > peak.loglik else peak
+        return max([peak, *(find_peak(likelihood, start) for start in starts)], key=lambda peak: peak.loglik)
 
     def peak(self, models: Models) -> Peak:
         "The peak of `models`, one for each partition."
