@@ -22,8 +22,7 @@ from ..compute.replicates import censoring_limits, draw_observations, simulate_s
 from ..compute.residuals import group_labels, residual_table
 from ..figures import predictive_check
 from ..compute.fits import PopulationFit
-from ..compute.likelihoods import Params
-from ..compute.population import PopulationModel
+from ..compute.population import Params, PopulationModel
 from ..read.tables import find_column
 
 if TYPE_CHECKING:
