@@ -135,6 +135,7 @@ class Design:
         source: Source,  # New rows, which need no response
         random: bool = True,  # If False, the random terms are left out, and their columns are not needed
         grouped: bool = True,  # If False, every row is of new groups, and the grouping columns are not needed
+        spare: bool = False,  # Whether to keep the columns that add nothing in the fitted rows
     ) -> Matrices:  # With the same columns. A row that lacks a value is left out
         "The matrices of new rows. A new level is refused, unless it is of a grouping factor."
         formula = self.formula if random else replace(self.formula, random=())
@@ -144,7 +145,7 @@ class Design:
         table, _ = read_frame(source, names, labels)
         values, rows, _ = model_frame(variables, table, self.learned)
         found = (self.coding if random else replace(self.coding, groups={})).matrices(formula, values, rows, grouped)
-        return replace(found, fixed=found.fixed[self.matrices.fixed.columns])
+        return found if spare else replace(found, fixed=found.fixed[self.matrices.fixed.columns])
 
 # %% ../../../nbs/mixed/formulas/07_design.ipynb #6d6da992
 def _assumed(formula: Formula, values: dict[Node, Any]) -> list[str]:

@@ -26,7 +26,7 @@ from ..compute.fits import PopulationFit, make_fit
 from ..compute.population import PopulationModel, Structure
 from .coordinates import Coordinates, orthonormal
 from .families import FAMILIES
-from .fits import MixedFit, summarize
+from .fits import MixedFit, separated, summarize
 from .laplace import Likelihood, residualized
 from .mle import Optimum
 from .model import Maxima, accurate_notes, formula_nesting
@@ -240,7 +240,7 @@ class FormulaModel(PopulationModel):
         "What `ms.fit` calls, with its `method`. `start` holds a simpler model's estimates."
         if method is None and start is None and (maxima := self._plain()):
             with suppress(ModselError):  # where there is no maximum, the population engine says why
-                if maxima.first.converged:
+                if maxima.first.converged or separated(maxima.coordinates):
                     return _population_fit(self, maxima, maxima.first, self.default_method.name, [])
         return self._as_formula_fit(super().maximize(method, start))
 

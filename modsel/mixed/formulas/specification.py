@@ -131,9 +131,10 @@ class Specification:
         if np.any((frequency := self.likelihood.rows.frequency) != 1):  # rows that count twice are other data
             observed = np.column_stack([observed, frequency])
         hurdle = self.zero and self.family in ("gamma", "beta")
-        return identify(
-            observed, n=len(observed), kind="probability and " * bool(hurdle) + FAMILIES[self.family].kind, rows=rows
-        )
+        n = max(
+            round(np.broadcast_to(frequency, len(observed)).sum()), 1
+        )  # a row counts as often as its likelihood does
+        return identify(observed, n=n, kind="probability and " * bool(hurdle) + FAMILIES[self.family].kind, rows=rows)
 
     def with_values(self, values: NDArray) -> "Specification":
         "The same, of other `values` of the response."
