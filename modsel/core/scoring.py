@@ -142,9 +142,9 @@ def score(
     for c, (entry, error), notes in spread_checked(partial(_score, plan), waiting, n_jobs, _about):
         errors[c.name] = error
         entry = entry.with_model(c.model) if c.model and n_jobs != 1 else entry
-        done[c.name] = replace(entry, notes=entry.notes + notes)
         if shelf and c.model:
-            shelf.put(c.model, _settings(plan, c), entry)
+            notes += shelf.put(c.model, _settings(plan, c), entry)
+        done[c.name] = replace(entry, notes=entry.notes + notes)
         if progress:
             progress(len(done), len(candidates), c.name)
     entries = [done[c.name] for c in candidates]

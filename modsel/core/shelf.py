@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from .errors import ModselError
+from .evidence.checkpoints import try_to_keep
 from .identity import fingerprint
-from .io.archive import write
-from .io.writing import Place, write_atomically
+from .io.writing import Place, writable_folder, write_atomically
 from .model.probes import behaves_alike, probe
 from .model.protocol import StatisticalModel
 from .results import versions
@@ -27,11 +27,7 @@ class Shelf:
     "A `folder` that keeps finished entries, as the standard library's `shelve` keeps objects, but with no pickle."
 
     def __init__(self, folder: Place) -> None:
-        self.folder = Path(folder).expanduser()
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise ModselError(f"Cannot keep results in {folder}: {error.strerror}.") from None
+        self.folder = writable_folder(folder)
 
     def seed(self, seed: Seed) -> int:
         "The run's seed. If none is given, it is the one that the folder's first such run drew."
@@ -57,7 +53,8 @@ class Shelf:
             return None
         return entry.with_model(model) if behaves_alike(model, probes) else None
 
-    def put(self, model: StatisticalModel, settings: Any, entry: Entry) -> None:
-        "File the `entry` of `model` under `settings`, unless it failed: the cause may have passed by the next run."
-        if not entry.failures:
-            write([entry, probe(model, entry.results)], self._file(model, settings))
+    def put(self, model: StatisticalModel, settings: Any, entry: Entry) -> tuple[str, ...]:
+        "File the `entry` of `model` under `settings`. Returns the note, if there is one, that it could not be written."
+        if entry.failures:  # the cause may have passed by the next run
+            return ()
+        return try_to_keep([entry, probe(model, entry.results)], self._file(model, settings))

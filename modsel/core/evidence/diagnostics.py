@@ -115,7 +115,8 @@ def _lost_at_edge(target: Target, x: NDArray, where: slice) -> float:
     further, values = x + 4 * np.sign(part), space.flat(x)
     outside = space.log_prior(further) == -np.inf
     own_value = np.isin(abs(part).max(1), abs(values))  # such a coordinate has no bound to round onto
-    lost, rounded = float(np.sum(outside & ~own_value)), ~outside & (space.flat(further) == values).all(1)
+    lost = float(np.sum(outside & ~own_value))
+    rounded = ~outside & ~own_value & (space.flat(further) == values).all(1)
     if rounded.any():
         x, part, values, share = x[rounded], part[rounded], values[rounded], np.ones((rounded.sum(), 1))
         while (same := (space.flat(x - (1 - share) * part) == values).all(1) & (share[:, 0] > 1e-6)).any():

@@ -25,10 +25,10 @@ from .automatic import Automatic
 from .diagnostics import edge_problems
 from ..integration import Estimator, Outcome
 from ..model.protocol import HasEvidence, HasLikelihoodError, StatisticalModel, check_model, integrand_of
-from ..model.target import OutOfBudget, WorkersDiffer
+from ..model.target import OutOfBudget
 from ..results import Estimate, Evidence
 from ..sampling.tempering import NothingFound
-from ..workers import WORKERS_DIFFER, Progress, Seed, check_jobs, fix_seed, one_thread
+from ..workers import NoWorkers, Progress, Seed, check_jobs, fix_seed, one_thread
 
 # %% ../../../nbs/core/evidence/05_estimate.ipynb #ea1904e6
 def check_se(
@@ -150,9 +150,9 @@ def integrate(
         target.starts, rng = starts, np.random.default_rng(seed)
         try:
             found = _run(method, target, rng, se)
-        except WorkersDiffer:
+        except NoWorkers as reason:
             alone = integrate(model, method, se=se, seed=seed, keep=keep, progress=progress, starts=starts)
-            return replace(alone, notes=(*alone.notes, WORKERS_DIFFER))
+            return replace(alone, notes=(*alone.notes, str(reason)))
         draws, inner, problems, whole = {}, 0.0, found.problems, _INTERRUPTED not in found.problems
         if found.x is not None and target.size:
             x, more = _final_draws(target, rng, found.x, whole)
@@ -168,7 +168,7 @@ def integrate(
         log_z=float(found.estimate.log_z),
         se=total,
         problems=problems,
-        notes=(*integrand.notes, *found.notes),
+        notes=(*integrand.notes, *found.notes, *(checkpoint.notes if checkpoint else ())),
         n_evals=target.calls,
         draws=draws,
         ladder=found.ladder,

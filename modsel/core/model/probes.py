@@ -15,8 +15,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from .protocol import HasFit, StatisticalModel, integrand_of
+from .target import batch_size
 from ..results import Evidence, Fit, Result
-from ..workers import WORKERS_DIFFER, alike, one_thread, spread
+from ..workers import WORKERS_DIFFER, NoWorkers, alike, one_thread, spread
 
 # %% ../../../nbs/core/model/08_probes.ipynb #6ebcffa3
 PROBES = 64  # points of each sort, which miss a change in a tenth of the posterior once in a thousand times
@@ -42,7 +43,8 @@ def _evaluate(model: StatisticalModel, x: NDArray) -> NDArray:
 
     inside, found = np.flatnonzero(log_prior > -np.inf), np.full(len(x), -np.inf)
     with np.errstate(all="ignore"), one_thread():
-        found[inside] = logliks(inside) if len(inside) else []
+        for start in range(0, len(inside), size := batch_size(model)):
+            found[inside[start : start + size]] = logliks(inside[start : start + size])
     return np.column_stack([*(value.reshape(len(x), -1) for value in values.values()), log_prior, found])
 
 # %% ../../../nbs/core/model/08_probes.ipynb #37710932
@@ -98,12 +100,16 @@ def spread_checked(
     work: Callable[[Job], Done], jobs: Sequence[Job], n_jobs: int, about: About
 ) -> Iterator[tuple[Job, Done, tuple[str, ...]]]:
     "Each of `jobs` as it finishes, what `work` made of it, and notes. `about` gives the model and results of the two."
-    if n_jobs == 1:
-        yield from ((job, done, ()) for job, done in zip(jobs, spread(work, jobs), strict=True))
-        return
-    for index, done, probes in spread(partial(_probed, work, about), enumerate(jobs), n_jobs, ordered=False):
-        model = about(job := jobs[index], done)[0]
-        if model is None or behaves_alike(model, probes):
-            yield job, done, ()
-        else:
-            yield job, next(spread(work, [job])), (WORKERS_DIFFER,)
+    left = dict(enumerate(jobs))
+    notes: tuple[str, ...] = ()
+    if n_jobs != 1:
+        try:
+            for index, done, probes in spread(partial(_probed, work, about), enumerate(jobs), n_jobs, ordered=False):
+                model = about(jobs[index], done)[0]
+                if model is None or behaves_alike(model, probes):
+                    yield left.pop(index), done, ()
+            notes = (WORKERS_DIFFER,)
+        except NoWorkers as reason:
+            notes = (str(reason),)
+    for job, done in zip(left.values(), spread(work, left.values()), strict=True):
+        yield job, done, notes
