@@ -14,11 +14,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import optimize, stats
 from threadpoolctl import threadpool_limits
 
 import modsel as ms
 from modsel import mixed
 from modsel.mixed import Normal, Positive, examples, pk
+from modsel.mixed.compute.intervals import wald_interval
 
 Options = argparse.Namespace
 
@@ -97,19 +99,29 @@ def comparing(options: Options) -> None:
 
 
 def occasions(options: Options) -> None:
-    "How often `lrt` finds variation between three occasions where there is none, in 100 studies of 20 subjects."
+    "How often `lrt` finds variation between three occasions where there is none, in studies of 20 subjects."
 
     @mixed.model(dict(mu=Positive(1), sigma=Positive(1)), dict(b=1), occasions=dict(OCC=dict(b=0.2)))
     def level(p: Any, eta: Any, s: Any) -> Normal:
         return Normal(p.mu + eta.b, p.sigma)
 
-    design, found = level(pd.DataFrame(dict(ID=np.repeat(range(20), 9), OCC=[1, 2, 3] * 60, DV=1))), []
-    for seed in range(100):
-        model = level(mixed.simulate(design, dict(mu=10, omega_b_OCC=0), seed=seed)).starting(mu=10)
-        found.append(ms.lrt(ms.fit(model.fixing(omega_b_OCC=0).named("steady")), ms.fit(model)).p)
-    print(
-        f"occasions: P is below 0.05 in {np.mean(np.less(found, 0.05)):.0%}, and below 0.2 in {np.mean(np.less(found, 0.2)):.0%}"
-    )
+    def p_value(f: Any) -> Any:
+        "The design is balanced, so the likelihood ratio is a function of the F ratio, on 40 and 120 d.f."
+        return np.where(f > 1, stats.chi2.sf(160 * np.log((f + 3) / 4) - 40 * np.log(f), 1) / 2, 1)
+
+    def f_ratio(data: mixed.Data) -> float:
+        y = data.table.DV.to_numpy().reshape(20, 3, 3)  # subject, repeat, occasion
+        return 3 * y.mean(1).var(1, ddof=1).mean() / y.var(1, ddof=1).mean()
+
+    design = level(pd.DataFrame(dict(ID=np.repeat(range(20), 9), OCC=[1, 2, 3] * 60, DV=1)))
+    studies = [mixed.simulate(design, dict(mu=10, omega_b_OCC=0), seed=seed) for seed in range(4000)]
+    exact = p_value(np.array([f_ratio(study) for study in studies]))
+    models = [level(study).starting(mu=10) for study in studies[:100]]
+    found = np.array([ms.lrt(ms.fit(model.fixing(omega_b_OCC=0).named("steady")), ms.fit(model)).p for model in models])
+    gap = abs(found.clip(max=0.5) - exact[:100].clip(max=0.5)).max()
+    print(f"occasions: in 100 studies `lrt` is within {gap:.1g} of the closed form's P")
+    print(f"  below 0.05: {np.mean(found < 0.05):.0%} of those, and {np.mean(exact < 0.05):.1%} of 4,000")
+    print(f"  the test's exact size: {stats.f.sf(optimize.brentq(lambda f: p_value(f) - 0.05, 1.01, 9), 40, 120):.1%}")
 
 
 def bayes(options: Options) -> None:
@@ -215,6 +227,37 @@ def coverage(options: Options) -> None:
         print(f"{censored:.0%} censored: {sum(fit.converged for fit in fits)} converged, coverage {covered.to_dict()}")
 
 
+def few(options: Options) -> None:
+    "How often the 95% intervals hold the truth in 300 studies of 7 subjects, beside estimate ± 1.96 standard errors."
+
+    @mixed.model(dict(cl=Positive(2.7), v=Positive(31), cv=Positive(0.15)), dict(cl=0.09, v=0.04))
+    def bolus(p: Any, eta: Any, s: Any) -> Normal:
+        cl, v = p.cl * np.exp(eta.cl), p.v * np.exp(eta.v)
+        return Normal(320 / v * np.exp(-cl / v * s.TIME), proportional=p.cv)
+
+    @mixed.model(dict(a=mixed.Real(1), ARM=mixed.Real(0.5), TIME=mixed.Real(0.02)), dict(b=0.3))
+    def counts(p: Any, eta: Any, s: Any) -> mixed.Poisson:
+        return mixed.Poisson(np.exp(p.a + eta.b + p.ARM * s.ARM + p.TIME * s.TIME))
+
+    rows = pd.DataFrame([dict(ID=i, ARM=i % 2, TIME=t, DV=1) for i in range(7) for t in (1, 2, 4, 8, 16, 24)])
+    for design, build in [
+        (bolus(rows), bolus),
+        (counts(rows), lambda data: mixed.formula("DV ~ ARM + TIME + (1 | ID)", data.table, "poisson")),
+    ]:
+        truth, covered = np.array([p.start for p in design.priors.values()]), []
+        for seed in range(300):
+            fit = ms.fit(build(mixed.simulate(design, seed=seed)))
+            table = fit.table()
+            plain = [
+                wald_interval(row.estimate, 1.96 * row.se * np.array([-1, 1]), *fit.bounds[name])
+                for name, row in table.iterrows()
+            ]
+            low, high = np.transpose([table[["2.5%", "97.5%"]], plain], (2, 0, 1))
+            covered.append(np.where(np.isnan(low), np.nan, (low <= truth) & (truth <= high)))
+        shares = pd.DataFrame(np.nanmean(covered, axis=0), ["table", "± 1.96 se"], list(design.priors))
+        print(f"{design.name}:\n{shares.round(3)}\nwith no interval: {np.isnan(covered).sum(0)[0]}")
+
+
 def nonmem(options: Options) -> None:
     "Concentrations, predictions and residuals against NONMEM's output."
     if options.nonmem is None:
@@ -256,6 +299,7 @@ if __name__ == "__main__":
             bootstrap,
             saturable,
             coverage,
+            few,
             nonmem,
         )
     }

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from ...core.errors import ModselError
 from ...core.model.parameters import Positive, Real
 from ...core.model.protocol import StatisticalModel
+from ...core.results import saved
 from ..compute.approximations import LaplaceI
 from ..compute.comparing import ACCURATE
 from ..compute.convergence import Convergence
@@ -26,7 +27,7 @@ from ..compute.fits import PopulationFit, make_fit
 from ..compute.population import PopulationModel, Structure
 from .coordinates import Coordinates, orthonormal
 from .families import FAMILIES
-from .fits import MixedFit, separated, summarize
+from .fits import MixedFit, formula_quantiles, separated, summarize
 from .laplace import Likelihood, residualized
 from .mle import Optimum
 from .model import Maxima, accurate_notes, formula_nesting
@@ -138,6 +139,12 @@ class FormulaFit(PopulationFit, MixedFit):  # type: ignore[misc]
     type_name = "mixed.FormulaFit"
     saves = (*PopulationFit.saves, "ranef", "singular")
     predict, profile = MixedFit.predict, MixedFit.profile  # type: ignore[assignment]
+
+    @saved
+    def wald_quantiles(self) -> pd.DataFrame | None:
+        "As for any formula, which is quicker than for a function."
+        own = self.model is not None and self.model.spec and self.marginal and "hessian" in self.covariances
+        return formula_quantiles(self) if own else super().wald_quantiles
 
 
 def _gls_first(fit: Any, gls: NDArray) -> Any:
