@@ -38,7 +38,7 @@ class StudyForm(widgets.VBox):
     "The formulas, how to read their table, and a button that ranks them."
 
     def __init__(self) -> None:
-        from modsel.mixed.formulas.families import FAMILIES
+        from modsel.mixed.families.distributions import FAMILIES
 
         wide: Any = dict(layout={"width": "845px", "max_width": "98%"})
         self.formulas = widgets.Textarea(placeholder="y ~ x + (1 | subject)\ny ~ x + (x | subject)", rows=4, **wide)

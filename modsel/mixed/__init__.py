@@ -25,13 +25,15 @@ from .present.selection import compare_hybrid, search
 from .present.simulation import simulate, vpc
 from .compute.saem import SAEM
 from .read.datasets import Data, read_data
-from .models.distributions import Bernoulli, Binomial, LogNormal, Normal, Poisson, StudentT
+from .families.counts import Bernoulli, Binomial, Poisson
+from .families.measurements import LogNormal, Normal, StudentT
 from .compute.fits import PopulationFit
 from .formulas.formula import formula
 from .compute.methods import MAP, JointMAP
 from .compute.population import PopulationModel, model
 from .read.records import records
-from .models.families import Beta, Gamma, NegativeBinomial, Ordinal, ZeroInflated
+from .families.counts import NegativeBinomial, Ordinal, ZeroInflated
+from .families.measurements import Beta, Gamma
 from .models.survival import Event, Exponential, Weibull
 
 _all_ = [

@@ -14,7 +14,7 @@ from scipy import stats
 from ..core.model.parameters import Bounded, Positive
 from ..data import path
 from .models import pk
-from .models.distributions import Normal
+from .families.measurements import Normal
 from .formulas.formula import formula
 from .compute.population import PopulationModel, model
 

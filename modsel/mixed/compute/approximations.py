@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import special, stats
 
 from ...core.errors import ModselError, check_count
-from ..models.distributions import LOG_2PI, Normal, StudentT
+from ..families.measurements import LOG_2PI, Normal, StudentT
 from .integrand import Expansion, Integrand, cholesky, inverse_root, log_det, solve_lower, stencil
 from ..read.records import Batch
 

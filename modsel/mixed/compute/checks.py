@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...core.errors import ModselError
 from ...core.identity import Observations, identify
 from .integrand import Integrand, Outcome
-from ..models.distributions import Distribution
+from ..families.distributions import Distribution
 from ..models.survival import Weibull
 from ..read.datasets import Data
 from ..read.records import Batch, Records, Study

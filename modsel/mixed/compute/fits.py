@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import ModselError
 from ...core.results import Fit, remarks, saved
-from ..models.distributions import LogNormal
+from ..families.measurements import LogNormal
 from .integrand import Integrand, Outcome
 from .intervals import population_quantiles, wald_table
 from .objective import information

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
-from ..models.distributions import Distribution
+from ..families.distributions import Distribution
 from ..models.parameters import Named, Parameters
 from ..read.records import Batch, Records, Study
 

@@ -15,7 +15,7 @@ from scipy import optimize
 
 from ...core.errors import ModselError
 from .approximations import FO, FOCE, Approximation
-from ..models.distributions import LOG_2PI
+from ..families.measurements import LOG_2PI
 from .convergence import Convergence, check_convergence
 from .fits import PopulationFit, describe_peak, make_fit
 from .integrand import Expansion, Integrand, Outcome

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .integrand import Integrand, Outcome, stencil
-from ..models.distributions import LogNormal
+from ..families.measurements import LogNormal
 from ..read.datasets import Data
 from ..read.events import list_events
 from ..read.records import Study

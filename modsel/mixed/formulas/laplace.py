@@ -22,7 +22,8 @@ from modsel.mixed.formulas.cholesky import (
     row_variances,
     selected_inverse,
 )
-from .families import Conditional, Gaussian
+from ..families.measurements import Normal
+from .rows import Conditional
 
 # %% ../../../nbs/mixed/formulas/13_laplace.ipynb #f85f7901
 class Setting(NamedTuple):
@@ -62,7 +63,7 @@ class Likelihood:
     @cached_property
     def linear(self) -> bool:
         "Whether the model is linear and Gaussian."
-        return isinstance(self.rows.family, Gaussian) and self.rows.family.link.power == 1
+        return self.rows.family.law is Normal and self.rows.family.link.power == 1
 
     def factor(self, weights: NDArray, roots: Roots) -> Cholesky:
         "The factor of H."
@@ -71,8 +72,7 @@ class Likelihood:
     def derivatives(self, eta: NDArray, extra: NDArray) -> tuple[NDArray, NDArray]:
         "Each row's slope, and the weight that it has in |H|."
         slope, weight = self.rows.derivatives(eta, extra)
-        family: Any = self.rows.family
-        return slope, self.rows.frequency * family.expected_weight(eta) if self.expected else weight
+        return slope, self.rows.frequency * self.rows.at(eta, extra).expected_weight() if self.expected else weight
 
     def _joint(self, at: Setting, u: NDArray) -> tuple[NDArray, NDArray]:
         eta = at.line + self.layout.to_rows(at.roots, u)
@@ -145,7 +145,7 @@ class Gradient:
         layout, (_, extra, roots), inverse = likelihood.layout, mode.setting, selected_inverse(mode.factor)
         slope, weight = likelihood.rows.derivatives(mode.eta, extra)
         self.variances = row_variances(mode.factor, inverse)
-        h = STEP * (abs(mode.eta) if getattr(likelihood.rows.family.link, "power", 0) and not likelihood.linear else 1)
+        h = STEP * likelihood.rows.family.unit(mode.eta, likelihood.rows.split(extra)[0])
         above, below = (likelihood.derivatives(mode.eta + sign * h, extra)[1] for sign in (1, -1))
         pull = -self.variances * (above - below) / (4 * h)
         observed = likelihood.factor(weight, roots) if likelihood.expected else mode.factor

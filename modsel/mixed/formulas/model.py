@@ -44,7 +44,7 @@ class Maxima:
     def __init__(self, spec: Specification) -> None:
         self.spec, likelihood = spec, spec.likelihood
         self.exact = likelihood.linear or not spec.effects.terms
-        canonical = spec.link == next(iter(likelihood.rows.family.links))
+        canonical = spec.link == next(iter(likelihood.rows.family.law.links))
         in_lme4 = spec.family in ("binomial", "poisson") and not spec.zero
         self.likelihood = replace(likelihood, expected=in_lme4 and not canonical and not self.exact)
 

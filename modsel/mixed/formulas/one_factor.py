@@ -26,14 +26,15 @@ from ..compute.convergence import Convergence
 from ..compute.fits import PopulationFit, make_fit
 from ..compute.population import PopulationModel, Structure
 from .coordinates import Coordinates, orthonormal
-from .families import FAMILIES
 from .fits import MixedFit, formula_quantiles, separated, summarize
 from .laplace import Likelihood, residualized
 from .mle import Optimum
 from .model import Maxima, accurate_notes, formula_nesting
 from .quadrature import choose_rule, group_logliks
 from .specification import Specification
-from ..models.distributions import Binomial, Distribution, LogNormal, Normal, Poisson
+from ..families.counts import Binomial, Poisson
+from ..families.distributions import Distribution
+from ..families.measurements import LogNormal, Normal
 from ..read.datasets import Data, read_data
 
 # %% ../../../nbs/mixed/formulas/25_one_factor.ipynb #65f65c50
@@ -53,8 +54,8 @@ class _Transformed(Normal):
         super().__init__(mean, sd)
         self.log_jacobian = log_jacobian
 
-    def _log_density(self, z: NDArray, y: NDArray) -> NDArray:
-        return super()._log_density(z, y) + self.log_jacobian
+    def constant(self, y: NDArray) -> Any:
+        return super().constant(y) + self.log_jacobian
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +234,7 @@ class FormulaModel(PopulationModel):
         "A model with another `structure`, or other `data`, or another `name`."
         other: Any = super().changed(structure, data, name)
         same = data is None or data is self.data
-        other.observations = self.observations if same else replace(other.observations, kind=FAMILIES[self.family].kind)
+        other.observations = self.observations if same else replace(other.observations, kind=self.observations.kind)
         other.maxima = self.maxima if same and structure.function is self.structure.function else None
         return other
 

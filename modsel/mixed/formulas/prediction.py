@@ -7,6 +7,7 @@ __all__ = ['Linear', 'linear_predictor', 'estimable', 'predict']
 
 # %% ../../../nbs/mixed/formulas/20_prediction.ipynb #7a2f1302
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from scipy import special
 from ...core.errors import ModselError
 from .cholesky import apply, product
 from .design import Design
-from .families import Conditional
+from .rows import Conditional
 from .laplace import STEP, Mode
 from .matrices import independent
 from .specification import Specification
@@ -94,7 +95,7 @@ def _mean(spec: Specification, rows: Conditional, eta: NDArray, extra: NDArray) 
     "The mean response, or a lognormal one's median, or on a last axis the probability of each rank."
     (own, odds), link = rows.split(extra), rows.family.link
     if spec.response.levels:
-        return np.diff(link.mean(np.sort(own)[:, None] - eta[..., None]), prepend=0, append=1)
+        return np.diff(link.mean(own[:, None] - eta[..., None]), prepend=0, append=1)
     if spec.family == "lognormal":
         return np.exp(eta)
     return link.mean(eta.clip(1e-300) if getattr(link, "power", 1) in (-1, 0.5) else eta) * (
@@ -121,13 +122,12 @@ def _simulated(
         else np.zeros((_DRAWS, 0))
     )
     extras, normals = extra + errors[:, spec.fixed.shape[1] :], rng.standard_normal((_DRAWS, 1))
+    extras = np.sort(extras) if spec.response.levels else extras  # drawn thresholds may cross
+    family = replace(family, size=1.0)  # a new observation has a weight of 1
     for own in np.array_split(np.arange(len(zero)), -(-len(zero) * _DRAWS * (extra.size + 1) // _CHUNK)):
         rows = Conditional(family, zero[own], np.zeros(len(own), bool))
         eta = linear.eta[own] + errors @ linear.slopes[own].T + normals * np.sqrt(linear.variance[own])
-        if noise and spec.family == "gaussian":
-            drawn = rng.normal(family.link.mean(eta), extras)
-        else:
-            drawn = rows.draw(eta, extras, rng) if noise else _mean(spec, rows, eta, extras)
+        drawn = rows.draw(eta, extras, rng) if noise else _mean(spec, rows, eta, extras)
         parts.append(np.quantile(drawn, tails, axis=0, method="inverted_cdf"))
     return np.concatenate(parts, axis=1)
 

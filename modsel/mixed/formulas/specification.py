@@ -22,7 +22,9 @@ from ...core.model.nesting import BoundaryUnknown
 from ..compute.checks import FEW_SUBJECTS
 from .design import Design, design, on_values
 from .effects import RandomEffects, parameter_name
-from .families import FAMILIES, Conditional
+from ..families.distributions import FAMILIES
+from ..families.measurements import Normal
+from .rows import Conditional, Family
 from .laplace import Likelihood, Setting
 from .matrices import independent, spans, unique_names
 from .nesting import NotNested, nested
@@ -62,12 +64,12 @@ class Specification:
         y, weights, size = (np.asarray(part, float) for part in (response.values, response.weights, response.trials))
         zeros, log_jacobian = y == 0, 0.0 if response.log_jacobian is None else response.log_jacobian.to_numpy()
         if self.family == "lognormal":
-            y, log_jacobian = np.log(y), -np.log(y)
-        elif self.family in ("gamma", "beta"):
+            kind, y, log_jacobian = Normal, np.log(y), -np.log(y)
+        elif self.zero and not kind.discrete:
             y = np.where(zeros, np.median(y[~zeros]) if not zeros.all() else 0.5, y)
-        if kind.dispersion == "sigma":
+        if issubclass(kind, Normal):
             size, weights = weights, np.array(1.0)
-        family = kind(y, kind.links[self.link], len(response.levels) - 1 if response.levels else size)
+        family = Family(kind, y, kind.links[self.link], len(response.levels) - 1 if response.levels else size)
         columns = self.zero.matrices.fixed.to_numpy() if self.zero else np.zeros((len(y), 0))
         return Likelihood(Conditional(family, columns, zeros, weights, log_jacobian), self.effects.layout)
 
@@ -130,11 +132,13 @@ class Specification:
             observed = spelled[observed.astype(int)].astype(float)
         if np.any((frequency := self.likelihood.rows.frequency) != 1):  # rows that count twice are other data
             observed = np.column_stack([observed, frequency])
-        hurdle = self.zero and self.family in ("gamma", "beta")
+        hurdle = self.zero and not FAMILIES[self.family].discrete
         n = max(
             round(np.broadcast_to(frequency, len(observed)).sum()), 1
         )  # a row counts as often as its likelihood does
-        return identify(observed, n=n, kind="probability and " * bool(hurdle) + FAMILIES[self.family].kind, rows=rows)
+        return identify(
+            observed, n=n, kind="probability and " * bool(hurdle) + self.likelihood.rows.family.kind, rows=rows
+        )
 
     def with_values(self, values: NDArray) -> "Specification":
         "The same, of other `values` of the response."
@@ -144,7 +148,7 @@ class Specification:
 # %% ../../../nbs/mixed/formulas/16_specification.ipynb #508a1ff4
 def _link(family: str, link: str | None) -> tuple[str, tuple[str, ...]]:
     "The link, and a note if it may surprise."
-    known = ["identity"] if family == "lognormal" else list(FAMILIES[family].links)
+    known = list(FAMILIES[family].links)
     if link is not None and link not in known:
         raise ModselError(f"The links of the {family} family are {', '.join(known)}, not {link!r}.")
     surprise = family == "gamma" and link is None
@@ -187,7 +191,7 @@ def specify(
 def boundaries(null: Specification, alternative: Specification) -> int:
     "How many parameters of `alternative` are on a bound under `null`. Raises `NotNested` if it is no special case."
     pair, poisson = (null, alternative), (null.family, alternative.family) == ("poisson", "negative_binomial")
-    if not poisson and FAMILIES[null.family] is not FAMILIES[alternative.family]:
+    if not poisson and null.likelihood.rows.family.law is not alternative.likelihood.rows.family.law:
         raise NotNested("its observations have another distribution")
     if null.link != alternative.link:
         raise NotNested("it has another link")

@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from ...core.errors import ModselError
-from .distributions import Features, Poisson
-from .families import Continuous, positive
+from ..families.counts import Poisson
+from ..families.distributions import Features
+from ..families.distributions import positive
+from ..families.measurements import Continuous
 from ..read.records import Records
 
 # %% ../../../nbs/mixed/models/12_survival.ipynb #138c5b02
@@ -36,7 +38,7 @@ class Weibull(Continuous):
     def _log_cumulative(self, y: NDArray) -> NDArray:
         return self.shape * (np.log(y) - self.log_scale)
 
-    def _log_density(self, y: NDArray) -> NDArray:
+    def kernel(self, y: NDArray) -> NDArray:
         log_cumulative = self._log_cumulative(y)
         return np.log(self.shape / y) + log_cumulative - np.exp(log_cumulative)
 
