@@ -63,7 +63,7 @@ def read_mrbayes(
         columns = [Column("a run", (f"run{index}",)) for index in range(1, 101)]
         table = read_columns(text, (POWER, columns[0]), columns[1:])
         powers = _exact_powers(numbers(table, 0))
-        all_ratios = [numbers(table, column) for column in range(1, len(table.names))]
+        all_ratios = [numbers(table, column) for column in range(1, table.shape[1])]
     runs = []
     for index, ratios in enumerate(all_ratios, 1):
         saved, draws = path.with_suffix(f".run{index}.p" if len(all_ratios) > 1 else ".p"), {}

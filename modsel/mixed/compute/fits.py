@@ -211,6 +211,8 @@ class PopulationFit(Fit):
         interval: float | None = 0.95,
         noise: bool = False,
         seed: Seed = 0,
+        decimal: str | None = None,
+        sheet: str | None = None,
     ) -> pd.DataFrame:
         """Predictions for new rows, of the same subjects or of new ones.
 
@@ -228,6 +230,8 @@ class PopulationFit(Fit):
             Whether the interval is for an observation, with its error, and not for the prediction.
         seed : int, optional
             Of the 2,000 draws behind the interval.
+        decimal, sheet : str, optional
+            The decimal mark of a file, "." or ",", and the sheet of a workbook, if those are in doubt.
 
         Returns
         -------
@@ -240,7 +244,7 @@ class PopulationFit(Fit):
             If a row lacks a column that the model reads, or an interval is asked of a fit without standard errors.
         """
         self.need_model("A prediction")
-        return predict(self, new, random, interval, noise, seed)
+        return predict(self, new, random, interval, noise, seed, decimal=decimal, sheet=sheet)
 
     def draw_values(self, rng: np.random.Generator, count: int) -> NDArray:
         "`count` rows of values, drawn by `rng`, that show how uncertain the estimates are."

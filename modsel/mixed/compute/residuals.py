@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from .integrand import Integrand, Outcome, stencil
 from ..families.measurements import LogNormal
 from ..read.datasets import Data
-from ..read.events import list_events
-from ..read.records import Study
+from ..read.records import Study, list_events
 from ..read.tables import find_column
 
 # %% ../../../nbs/mixed/compute/06_residuals.ipynb #dd7455e5

@@ -17,11 +17,10 @@ from numpy.typing import NDArray
 
 from ...core.errors import ModselError
 from .factors import Recoding, factor, level_name
-from .frame import model_frame, read_frame
 from .matrices import independent, model_matrix, unique_names
 from .syntax import Node
 from .terms import Formula, RandomTerm, Term, label, read_formula
-from .variables import is_numeric, numbers
+from .variables import is_numeric, model_frame, numbers, read_frame, read_like
 from ..read.tables import Source, refuse
 
 # %% ../../../nbs/mixed/formulas/07_design.ipynb #d1f0b10b
@@ -130,6 +129,10 @@ class Design:
     coding: _Coding
     values: dict[Node, Any]  # of each variable
 
+    def read(self, source: Source, **options: Any) -> pd.DataFrame:
+        "The table of new rows, for a `source` that needs `options` such as `decimal`."
+        return read_like(source, self.table, self.table.columns.intersection(_mentioned(list(self.values))), **options)
+
     def on(
         self,
         source: Source,  # New rows, which need no response
@@ -140,9 +143,7 @@ class Design:
         "The matrices of new rows. A new level is refused, unless it is of a grouping factor."
         formula = self.formula if random else replace(self.formula, random=())
         variables = [*formula.predictors, *formula.offsets, *formula.groups * grouped]
-        names = self.table.columns.intersection(_mentioned(variables))
-        labels = [name for name in names if self.table[name].dtype.kind == "O"]
-        table, _ = read_frame(source, names, labels)
+        table = read_like(source, self.table, self.table.columns.intersection(_mentioned(variables)))
         values, rows, _ = model_frame(variables, table, self.learned)
         found = (self.coding if random else replace(self.coding, groups={})).matrices(formula, values, rows, grouped)
         return found if spare else replace(found, fixed=found.fixed[self.matrices.fixed.columns])
@@ -177,8 +178,8 @@ def design(
         ]
 
     outline = read_formula(text, ["."])
-    groups = [name for name in _mentioned(outline.groups) if Node("name", name) not in outline.predictors]
-    table, notes = read_frame(source, _mentioned(variables(outline)), groups, **options)
+    others = [one for one in variables(outline) if one not in outline.groups or one in outline.predictors]
+    table, notes = read_frame(source, others, outline.groups, **options)
     formula, learned = read_formula(text, list(table)), dict[Node, Any]()
     values, rows, left_out = model_frame(variables(formula), table, learned)
     return on_values(formula, table.loc[rows], values, learned, [*notes, *formula.notes, *left_out])
@@ -200,12 +201,6 @@ def on_values(
         if len(levels) < 2:
             raise ModselError(f"{label(group)} has one level, so it has no variance to estimate. Drop its random term.")
     matrices, notes = coding.matrices(formula, values, table.index), [*notes, *_assumed(formula, values)]
-    for block in matrices.random:
-        last = pd.Series([block.labels[block.codes[-1]]], table.index[-1:], name=block.factor)
-        totals = last.str.fullmatch(r"(?i)(grand )?totals?:?|sum|mean|average")
-        refuse(
-            last, totals & (np.sum(block.codes == block.codes[-1]) == 1), "that looks like a row of totals. Delete it."
-        )
     if not (kept := independent(matrices.fixed.to_numpy())).all():
         notes.append(f"Left out, as adding nothing to the terms before: {', '.join(matrices.fixed.columns[~kept])}.")
         matrices = replace(matrices, fixed=matrices.fixed.loc[:, kept])

@@ -237,6 +237,8 @@ class MixedFit(Fit):
         *,
         noise: bool = False,
         scale: str = "response",
+        decimal: str | None = None,
+        sheet: str | None = None,
     ) -> pd.DataFrame:
         """The response that the model expects in some rows.
 
@@ -254,6 +256,8 @@ class MixedFit(Fit):
             observation is of new groups.
         scale : {"response", "link"}
             Whether to give the mean (a probability for a binomial, the median for a lognormal) or the linear predictor.
+        decimal, sheet : str, optional
+            The decimal mark of a file, "." or ",", and the sheet of a workbook, if those are in doubt.
 
         Returns
         -------
@@ -268,6 +272,8 @@ class MixedFit(Fit):
             If a column is missing, a fixed factor has a new level, or the fit has not converged or has no model.
         """
         spec = self._sound("A prediction")
+        if new is not None and (decimal or sheet):
+            new = spec.design.read(new, decimal=decimal, sheet=sheet)
         return predict(
             spec,
             self.params,

@@ -25,7 +25,7 @@ from modsel.mixed.models.kernels import (
     factorize,
     substitute,
 )
-from ..read.events import CONSTANT_INFUSION
+from ..read.records import CONSTANT_INFUSION
 
 # %% ../../../nbs/mixed/models/03_dosing.ipynb #1a8d3097
 _START, _END, _RATE, _BOLUS, _INTO = range(5)
