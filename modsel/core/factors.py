@@ -13,7 +13,7 @@ import numpy as np
 
 from .errors import ModselError, check_count
 from .identity import check_same_data
-from .model.nesting import BoundaryUnknown, find_nesting, not_nested
+from .model.nesting import BoundaryUnknown, NotNested, find_nesting, not_nested
 from .model.protocol import HasNesting
 from .optimize.mle import at_least
 from .results import Fit
@@ -154,6 +154,8 @@ def nested_pair(null: Any, alternative: Any, boundary: int | None = None) -> tup
             raise ModselError(f"`boundary` is {boundary}, but only {df} parameters are tested.")
     try:
         known = _boundary(null, alternative)
+    except NotNested as why:
+        raise not_nested(null, alternative, str(why)) from None
     except BoundaryUnknown:
         if (known := boundary) is None:
             raise

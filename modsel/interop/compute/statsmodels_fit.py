@@ -7,7 +7,6 @@ __all__ = ['from_statsmodels']
 
 # %% ../../../nbs/interop/compute/04_statsmodels_fit.ipynb #3def3a8f
 import copy
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import ModselError
 from ...core.identity import identify
-from ...core.model.nesting import BoundaryUnknown, not_nested
+from ...core.model.nesting import BoundaryUnknown
 from ...core.model.protocol import HasNesting, StatisticalModel, Values
 from ...core.results import Fit
 from ..models.specification import boundary_count
@@ -41,7 +40,7 @@ class _StatsmodelsModel(StatisticalModel):
     def nesting(self, alternative: StatisticalModel) -> int | None:
         if isinstance(alternative, _StatsmodelsModel):
             ours, theirs = (specify(model.result, model.likelihood) for model in (self, alternative))
-            return boundary_count(ours, theirs, partial(not_nested, self, alternative)) if ours and theirs else None
+            return boundary_count(ours, theirs) if ours and theirs else None
         if isinstance(alternative, HasNesting):
             raise BoundaryUnknown(
                 f"'{alternative.name}' may add a parameter on a boundary, which cannot be told from a statsmodels fit. "

@@ -8,14 +8,15 @@ __all__ = ['specify']
 # %% ../../../nbs/interop/models/02_statsmodels_specification.ipynb #9fa0333e
 import re
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from .specification import LABELS, Predictor, Specification
+from ...core.model.nesting import ZEROS, Predictor, independent_rows, random_term
+from .specification import Specification
 from ..read.statsmodels_results import Likelihood, fixed_scale, is_a, row_keys
 
 # %% ../../../nbs/interop/models/02_statsmodels_specification.ipynb #911e0b91
@@ -70,32 +71,37 @@ def _mean(result: Any, likelihood: Likelihood) -> Predictor:
     return Predictor(columns, offset).take(likelihood.rows)
 
 # %% ../../../nbs/interop/models/02_statsmodels_specification.ipynb #f03a61d0
-def _random_effects(result: Any, specification: Specification) -> Specification:
-    "With a covariance matrix for each free variance and covariance of a `MixedLM`."
-    model, free = result.model, result.freepat
-    pairs = [ij for ij in combinations_with_replacement(range(model.k_re), 2) if free is None or free.cov_re[ij]]
+_ERRORS = "rows, with their weights or trials"
 
-    def covariances(v: NDArray) -> NDArray:
-        columns = np.zeros((len(v), len(pairs) + model.k_vc))
-        for group, label in enumerate(model.group_labels):
-            rows = model.row_indices[label]
-            z, u = model.exog_re_li[group], v[rows]
-            effects = [z[:, i] * (z[:, j] @ u) + z[:, j] * (z[:, i] @ u) for i, j in pairs]
-            components = [each[group] @ (each[group].T @ u) for each in model.exog_vc.mats]
-            columns[rows] = np.transpose(effects + components)
-        return np.column_stack([v, columns])
 
-    return replace(specification, covariances=covariances, variances=sum(i == j for i, j in pairs) + model.k_vc)
+def _random_effects(result: Any, specification: Specification) -> Specification | None:
+    "With the random effects and the variance components of a `MixedLM`."
+    model, free, covariances = result.model, result.freepat, dict(specification.covariances)
+    if free is not None and not np.all(np.r_[free.fe_params, np.diag(free.cov_re), free.vcomp]):
+        return None  # a coefficient or a variance is held at its starting value, which the result does not keep
+
+    def variance_component(columns: list[NDArray], v: NDArray) -> NDArray:
+        products = np.zeros((len(v), 1, 1))
+        for label, z in zip(model.group_labels, columns, strict=True):
+            products[model.row_indices[label], 0, 0] = z @ (z.T @ v[model.row_indices[label]])
+        return products
+
+    if model.k_re:
+        groups = np.unique(model.groups, return_inverse=True)[1]
+        covariances["random effects"] = random_term(groups, model.exog_re, None if free is None else free.cov_re != 0)
+    for name, columns in zip(model.exog_vc.names, model.exog_vc.mats, strict=True):
+        covariances[f"random effects of {name}"] = partial(variance_component, columns)
+    return replace(specification, covariances=covariances)
 
 
 def _known_covariance(model: Any, rows: NDArray, specification: Specification) -> Specification:
     "With the covariance that weights, numbers of trials or a `GLS` matrix give."
     sigma: Any = getattr(model, "sigma", None)
     if np.ndim(sigma) == 2:
-        return replace(specification, covariances=lambda v: (sigma @ v)[:, None])
+        return replace(specification, covariances={_ERRORS: lambda v: (sigma @ v)[:, None, None]})
     weights = model.var_weights * model.n_trials if is_a(model, "GLM") else getattr(model, "weights", 1.0)
     variances = np.broadcast_to(1 / weights if sigma is None else sigma, len(model.endog))[rows]
-    return replace(specification, covariances=lambda v: (variances * v)[:, None])
+    return replace(specification, covariances={_ERRORS: independent_rows(variances)})
 
 # %% ../../../nbs/interop/models/02_statsmodels_specification.ipynb #ed3edb94
 def _arima(result: Any, rows: NDArray, specification: Specification) -> Specification | None:
@@ -111,7 +117,7 @@ def _arima(result: Any, rows: NDArray, specification: Specification) -> Specific
     }
     differences, time = 0 if model.simple_differencing else model.k_diff + model.k_seasonal_diff, rows + 1.0
     degrees = [*range(differences), *(differences + np.flatnonzero(model.polynomial_trend))]
-    names, (columns, _) = list(model.exog_names or ()), specification.predictors["mean"]
+    names, columns = list(model.exog_names or ()), specification.predictors["mean"].columns
     free = [name not in held for name in names]
     mean = Predictor(
         np.column_stack([columns[:, free], *(time**degree for degree in degrees)]),
@@ -147,13 +153,24 @@ def specify(
     if (family := _family(result, model)) is None:
         return None
     predictors = {"mean": _mean(result, likelihood)}
-    for part, name in (("zero inflation", "exog_infl"), ("precision", "exog_precision")):
+    for part, name in ((ZEROS, "exog_infl"), ("precision", "exog_precision")):
         if hasattr(model, name):
             predictors[part] = Predictor(np.asarray(getattr(model, name)).reshape(len(rows), -1))
     labels, keys = row_keys(model, rows)
     if labels is not None:
-        keys[LABELS] = np.unique(labels.map(str), return_inverse=True)[1]
-    found = Specification(np.ravel(likelihood.response), predictors, *family, keys=keys)
+        keys["row labels"] = labels.map(str)
+    distribution, link, dispersion = family
+    bounded = distribution.startswith("negative binomial")  # a generalised Poisson may also be underdispersed
+    found = Specification(
+        np.ravel(likelihood.response),
+        predictors,
+        distribution,
+        link,
+        {_ERRORS: independent_rows()},
+        {"Poisson": int(bounded)} if bounded or distribution.startswith("generalised Poisson") else {},
+        keys,
+        dispersion,
+    )
     if is_a(model, "SARIMAX"):
         return _arima(result, rows, found)
     if is_a(model, "MarkovRegression"):

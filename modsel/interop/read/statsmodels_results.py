@@ -53,10 +53,9 @@ def _mixed(result: Any) -> Likelihood:
         raise ModselError(
             "it was fitted by REML, whose likelihood is of other data for each set of fixed effects. Fit it with `reml=False`"
         )
-    y, k = (
-        result.model.endog,
-        len(result.params) if result.freepat is None else np.count_nonzero(result.freepat._packed),
-    )
+    y, k = result.model.endog, len(result.params)
+    if (free := result.freepat) is not None:
+        k = sum(map(np.count_nonzero, (free.fe_params, np.tril(free.cov_re), free.vcomp)))
     return Likelihood(result.llf, int(k) + 1, y, np.arange(len(y)), extra={"scale": result.scale})
 
 # %% ../../../nbs/interop/read/04_statsmodels_results.ipynb #6d858e2f

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
 
-from ...core.model.nesting import BoundaryUnknown, not_nested
+from ...core.model.nesting import BoundaryUnknown, not_nested, row_kinds
 from .approximations import FOCE
 from .integrand import Integrand, stencil
 from .methods import starting_values
@@ -81,11 +81,9 @@ class _Behaviour:
 def paired_rows(*studies: Data) -> list[NDArray]:
     "The rows of the observations in each of two `studies` of the same data, in an order that pairs them."
     tables = [data.table.assign(row=range(len(data.table)))[data.observed] for data in studies]
-    given = [table.sort_index(kind="stable") for table in tables]
-    by_subject = [table.astype({"ID": str}).sort_values(["ID", "DV", "TIME"]) for table in given]
-    if all(np.array_equal(*(table[key] for table in by_subject)) for key in ("ID", "DV")):
-        return [table.row.to_numpy() for table in by_subject]
-    return [table.sort_values("DV", kind="stable").row.to_numpy() for table in given]
+    given = [table.sort_index(kind="stable").astype({"ID": str}) for table in tables]
+    kinds = row_kinds([table.DV.to_numpy() for table in given], [table[["ID", "TIME"]] for table in given])
+    return [table.row.to_numpy()[np.argsort(own, kind="stable")] for table, own in zip(given, kinds, strict=True)]
 
 
 def _starts(small: _Behaviour, x: NDArray, large: _Behaviour) -> list[NDArray]:

@@ -19,9 +19,10 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from ...core.errors import ModselError
+from ...core.model.nesting import independent, spans
 from .bases import MOST_COLUMNS, poly
 from .design import Design
-from .matrices import independent, short_name, spans
+from .matrices import short_name
 from .syntax import Node
 from .terms import Term, Terms
 

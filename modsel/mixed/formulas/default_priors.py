@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from ...core.errors import ModselError
+from ...core.model.nesting import independent, spans
 from .contributions import contributions, implied_terms, term_columns
 from .coordinates import orthonormal
 from .design import Design
 from .effects import Term, root_of
-from .matrices import independent, short_name, spans, unique_names
+from .matrices import short_name, unique_names
 from .specification import Specification
 
 # %% ../../../nbs/mixed/formulas/21_default_priors.ipynb #791ddb52

@@ -16,8 +16,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
+from ...core.model.nesting import independent
 from .factors import Recoding, factor, level_name
-from .matrices import independent, model_matrix, unique_names
+from .matrices import model_matrix, unique_names
 from .syntax import Node
 from .terms import Formula, RandomTerm, Term, label, read_formula
 from .variables import is_numeric, model_frame, numbers, read_frame, read_like

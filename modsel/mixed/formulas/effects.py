@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...core.model.nesting import independent
 from .cholesky import Factor, Layout, Roots
 from .design import RandomBlock, same_groups
-from .matrices import independent, unique_names
+from .matrices import unique_names
 
 # %% ../../../nbs/mixed/formulas/15_effects.ipynb #b02e3429
 def root_of(sds: NDArray, correlations: NDArray) -> NDArray:

@@ -18,7 +18,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
-from ...core.model.nesting import not_nested
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel, Values
 from ...core.results import Evidence
@@ -32,7 +31,6 @@ from .evidence import Corrected, by_quadrature, logliks, modes
 from .fits import MixedFit, summarize
 from .laplace import Likelihood
 from .mle import Optimum, accurate_optimum, laplace_optimum, linear_optimum
-from .nesting import NotNested
 from .quadrature import group_logliks
 from .specification import Specification, boundaries
 from ..models.parameters import as_parameter
@@ -80,10 +78,7 @@ def _merit(optimum: Optimum) -> tuple[bool, float]:
 
 def formula_nesting(null: Any, alternative: Any) -> int:
     "How many parameters the model `null` holds on a boundary of `alternative`. It refuses if it is no special case."
-    try:
-        return boundaries(null.spec, alternative.spec)
-    except NotNested as error:
-        raise not_nested(null, alternative, str(error)) from None
+    return boundaries(null.spec, alternative.spec)
 
 
 def accurate_notes(fit: Any, found: Optimum) -> list[str]:

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ...core.errors import ModselError
+from ...core.model.nesting import independent
 from .cholesky import apply, product
 from .design import Design
 from .rows import Conditional
 from .laplace import STEP, Mode
-from .matrices import independent
 from .specification import Specification
 from ..read.tables import Source
 

@@ -18,7 +18,16 @@ from numpy.typing import NDArray
 
 from ...core.errors import ModselError
 from ...core.identity import Observations, identify
-from ...core.model.nesting import BoundaryUnknown
+from modsel.core.model.nesting import (
+    ZEROS,
+    NotNested,
+    Predictor,
+    Regression,
+    independent,
+    independent_rows,
+    random_term,
+    regression_nesting,
+)
 from ..compute.checks import FEW_SUBJECTS
 from .design import Design, design, on_values
 from .effects import RandomEffects, parameter_name
@@ -26,8 +35,7 @@ from ..families.distributions import FAMILIES
 from ..families.measurements import Normal
 from .rows import Conditional, Family
 from .laplace import Likelihood, Setting
-from .matrices import independent, spans, unique_names
-from .nesting import NotNested, nested
+from .matrices import unique_names
 from .response import Response, read_response
 from .syntax import Node
 from .terms import read_formula
@@ -188,23 +196,24 @@ def specify(
     return Specification(found, response, family, chosen, inflation, notes, index)
 
 # %% ../../../nbs/mixed/formulas/16_specification.ipynb #4f27774e
+def _regression(spec: Specification) -> Regression:
+    rows, linear = spec.likelihood.rows, spec.likelihood.linear
+    designs = {"mean": spec.design} | ({ZEROS: spec.zero} if spec.zero else {})
+    matrices = {part: one.matrices for part, one in designs.items()}
+    terms = {f"term {b.term}": random_term(b.codes, b.columns.to_numpy()) for b in spec.design.matrices.random}
+    return Regression(
+        np.column_stack(np.broadcast_arrays(rows.family.y, 1 if linear else rows.family.size, rows.frequency)),
+        {part: Predictor(m.fixed.to_numpy(), m.offset.to_numpy(), list(m.fixed)) for part, m in matrices.items()},
+        "gaussian" if spec.family == "lognormal" else spec.family,
+        spec.link,
+        terms | ({"rows, as they are weighted": independent_rows(1 / rows.family.size)} if linear else {}),
+        {"poisson": 1} if spec.family == "negative_binomial" else {},
+        spec.design.table,
+    )
+
+
 def boundaries(null: Specification, alternative: Specification) -> int:
     "How many parameters of `alternative` are on a bound under `null`. Raises `NotNested` if it is no special case."
-    pair, poisson = (null, alternative), (null.family, alternative.family) == ("poisson", "negative_binomial")
-    if not poisson and null.likelihood.rows.family.law is not alternative.likelihood.rows.family.law:
-        raise NotNested("its observations have another distribution")
-    if null.link != alternative.link:
-        raise NotNested("it has another link")
-    rows = [one.likelihood.rows for one in pair]
-    responses = [np.column_stack(np.broadcast_arrays(r.family.y, r.family.size, r.frequency)) for r in rows]
-    count = nested(null.design, alternative.design, responses) + poisson
-    if null.zero and alternative.zero:
-        return count + nested(null.zero, alternative.zero, responses)
-    if null.zero:
-        raise NotNested("it has extra zeros, which that model lacks")
-    if alternative.zero and not spans(np.ones((len(responses[1]), 1)), rows[1].zero_columns):
-        raise BoundaryUnknown(
-            "With no extra zeros, their covariates have no effect, so the test has no chi-squared law. Test "
-            'zero_inflation="~ 1" first, or simulate: `lrt(null, alternative, boundary=1, simulations=200)`.'
-        )
-    return count + bool(alternative.zero)
+    if (count := regression_nesting(_regression(null), _regression(alternative))) is None:
+        raise NotNested("their responses are transformed differently, or have different trials or rows")
+    return count

@@ -11,22 +11,20 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.nesting import spans
 from .model_names import Substitution
 
 # %% ../../../nbs/phylo/models/03_nesting.ipynb #2150c3c8
-@cache
-def _basis(matrix: str, rates: tuple[float, ...] | None) -> NDArray:
-    "Orthonormal rows that span the exchange rates which a model allows."
+def _rates(matrix: str, rates: tuple[float, ...] | None) -> NDArray:
+    "Columns that span the exchange rates which a model allows."
     classes = Substitution(matrix, rates, None).classes
-    rows = np.eye(classes.max() + 1)[:, classes] if rates is None else np.array([rates])[:, classes]
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.eye(classes.max() + 1)[classes] if rates is None else np.array(rates, float)[classes, None]
 
 
 @cache
 def _rates_within(matrix: str, rates: tuple | None, rich_matrix: str, rich_rates: tuple | None) -> bool:
-    "Whether projecting the one space of rates on the other leaves it as it is."
-    simple, rich = _basis(matrix, rates), _basis(rich_matrix, rich_rates)
-    return simple.shape[1] == rich.shape[1] and np.allclose(simple @ rich.T @ rich, simple, rtol=0, atol=1e-9)
+    simple, rich = _rates(matrix, rates), _rates(rich_matrix, rich_rates)
+    return len(simple) == len(rich) and spans(rich, simple)
 
 
 def _variation_within(simple: Substitution, rich: Substitution) -> bool:
