@@ -141,6 +141,9 @@ def derivatives(
     return None
 
 # %% ../../nbs/interop/19_pymc_graphs.ipynb #5e598984
+_AT_ONCE = 250  # draws of a variable with no parents. It is a constant, since PyMC 6 takes no other for its `LKJCorr`
+
+
 class ConditionalSampler:
     "Draws of one variable, for many draws of its parents. Refuses a variable that PyMC cannot draw."
 
@@ -151,29 +154,29 @@ class ConditionalSampler:
         parents: Sequence[Any],  # The random variables that its distribution depends on
     ) -> None:
         inputs, (output,) = _detach(parents, [variable])
-        self.name, self.op, count = name, output.owner.op, pt.lscalar()
+        self.name, self.op = name, output.owner.op
         self.arguments, self.resized = None, False
         if not parents:
             with contextlib.suppress(NotImplementedError):
-                output, self.resized = change_dist_size(output, (count,), expand=True), True
+                output, self.resized = change_dist_size(output, (_AT_ONCE,), expand=True), True
         elif (
             isinstance(self.op, RandomVariable)
             and len(find_rng_nodes([output])) == 1
             and "Custom" not in family(output)
         ):
             self.arguments = Batched(inputs, self.op.dist_params(output.owner))
-        self.function, self.seeds = compiled([count, *inputs], [output]), find_rng_nodes([output])
+        self.function, self.seeds = compiled(inputs, [output]), find_rng_nodes([output])
 
     def __call__(self, rng: Generator, count: int, parents: Sequence[NDArray]) -> NDArray:
         for shared, child in zip(self.seeds, rng.spawn(len(self.seeds)), strict=True):
             shared.set_value(child, borrow=True)
 
         def at(row: int) -> NDArray:
-            return self.function(count, *(parent[row, ...] for parent in parents))[0]
+            return self.function(*(parent[row, ...] for parent in parents))[0]
 
         try:
             if self.resized:
-                return at(0)
+                return np.concatenate([at(0) for _ in range(0, count, _AT_ONCE)])[:count]
             if self.arguments is None:
                 return np.array([at(row) for row in range(count)])
             shape = at(0).shape

@@ -13,12 +13,14 @@ from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from numpy.random import Generator
 from numpy.typing import NDArray
 from pymc.distributions import transforms
 from pymc.model.transform.conditioning import change_value_transforms
 from pymc.pytensorf import find_rng_nodes
+from pytensor.graph.basic import equal_computations
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import ancestors
 
@@ -69,6 +71,15 @@ _NATURAL = {  # the families whose whole support a transform covers
 }
 
 
+def _is_usual(variable: Any, transform: Any) -> bool:
+    "Whether `transform` computes what the one does that a new model gives to `variable`."
+    fresh = pm.Model(model=None)
+    usual = fresh.rvs_to_transforms[fresh.register_rv(variable, variable.name)]
+    if transform is None or usual is None:
+        return transform is usual
+    return equal_computations(*([one.forward(variable, *variable.owner.inputs)] for one in (transform, usual)))
+
+
 def _is_plain(variable: Any, transform: Any) -> bool:
     "Whether the area under this prior is surely 1."
     op = distribution(variable)
@@ -77,10 +88,7 @@ def _is_plain(variable: Any, transform: Any) -> bool:
     known = type(op).__module__.endswith(("distributions.continuous", "random.basic")) or family(variable) in _PLAIN
     if hasattr(variable.type, "dims"):  # `pymc.dims` has transforms of its own
         return known and (transform is None or family(variable) in _NATURAL.get(transform.name, ()))
-    usual = transforms._default_transform(op, variable)
-    # Two interval transforms are the same if they take their bounds by the same function.
-    ours, theirs = (getattr(getattr(one, "args_fn", None), "__code__", None) for one in (transform, usual))
-    return known and type(transform) is type(usual) and ours is theirs
+    return known and _is_usual(variable, transform)
 
 # %% ../../nbs/interop/20_pymc_priors.ipynb #9718efd0
 _LOCATION_SCALE = {

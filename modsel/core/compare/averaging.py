@@ -41,5 +41,6 @@ def average(
     for name, count in zip(weights, np.diff(ends), strict=True):
         draws = _draws(evidences[name]) if count else {}
         rows = np.resize(rng.permutation(len(next(iter(draws.values()), [0]))), count)
-        values += [f(name, {key: column[row] for key, column in draws.items()}) for row in rows]
+        # Copies both ways, since `f` may write into its arguments, or fill one array again and again.
+        values += [np.array(f(name, {key: column[row].copy() for key, column in draws.items()})) for row in rows]
     return rng.permutation(np.array(values))

@@ -8,7 +8,9 @@ __all__ = ['describe_prior']
 # %% ../../../nbs/core/model/04_description.ipynb #8807f1ab
 import ast
 import inspect
+import linecache
 import re
+import tokenize
 from typing import Any
 
 import numpy as np
@@ -40,21 +42,19 @@ def _call(name: str, /, *args: Any, **kwds: Any) -> str:
 # %% ../../../nbs/core/model/04_description.ipynb #dcf8f6e0
 def _source(function: Any) -> str:
     "The function's own source, or its arguments if it was typed at a prompt that keeps none."
+    names = list(inspect.signature(function).parameters)
+    unknown = f"<a function of {', '.join(names)}>"
     try:
+        lines, start = inspect.getsourcelines(function)
         if function.__name__ != "<lambda>":
-            return inspect.cleandoc("\n" + inspect.getsource(function))
-        code, tree = function.__code__, ast.parse("".join(inspect.findsource(function)[0]))
-        last = max((line, column) for _, line, _, column in code.co_positions() if line and column)
-        around = [
-            node
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Lambda)
-            and node.lineno == code.co_firstlineno
-            and (node.body.end_lineno, node.body.end_col_offset) == last
-        ]
-        return ast.unparse(around[0])
-    except (AttributeError, IndexError, OSError, SyntaxError, TypeError, ValueError):
-        return f"<a function of {', '.join(inspect.signature(function).parameters)}>"
+            return inspect.cleandoc("\n" + "".join(lines))
+        tree = ast.parse("".join(linecache.getlines(inspect.getfile(function))))
+    except (AttributeError, OSError, SyntaxError, TypeError, ValueError, tokenize.TokenError):
+        return unknown
+    on_line = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda) and node.lineno == start]
+    alike = [node for node in on_line if [one.arg for one in node.args.args + node.args.kwonlyargs] == names]
+    texts = list(dict.fromkeys(map(ast.unparse, alike)))
+    return f"<one of: {'; '.join(texts)}>" if len(texts) > 1 else texts[0] if texts else unknown
 
 # %% ../../../nbs/core/model/04_description.ipynb #07b0f179
 _FIELDS = {  # the arguments of SciPy's multivariate families

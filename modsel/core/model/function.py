@@ -7,7 +7,7 @@ __all__ = ['Model']
 
 # %% ../../../nbs/core/model/06_function.ipynb #a5d1a03e
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,9 @@ from .protocol import StatisticalModel, Values, describe
 from .space import Space
 
 # %% ../../../nbs/core/model/06_function.ipynb #0fe10fd1
-def _single_terms(model: "Model", value: Any) -> NDArray:
+def _single_terms(model: "Model", value: Any) -> NDArray | list[float]:
+    if isinstance(value, float) and not model.pointwise:
+        return [value]
     array = np.ma.compressed(value) if np.ma.isMaskedArray(value) else np.asarray(value)
     if array.dtype.kind not in "iuf" or (array.ndim != 1 if model.pointwise else array.size != 1):
         found = (
@@ -34,10 +36,11 @@ def _single_terms(model: "Model", value: Any) -> NDArray:
             "one row, with a value for each observation" if model.pointwise else "one number: the sum over the data"
         )
         raise ModselError(f"The log-likelihood of '{model.name}' returned {found}. It must return {wanted}.")
-    return array.ravel()
+    return array.flatten()
 
 
-def _vectorized_terms(model: "Model", result: NDArray, count: int) -> NDArray:
+def _vectorized_terms(model: "Model", value: Any, count: int) -> NDArray:
+    result = np.array(value, float, ndmin=1)
     if model.pointwise and count == 1 and result.ndim == 1:  # SciPy's multivariate densities squeeze a single draw
         result = result[None]
     if result.ndim != 1 + model.pointwise or len(result) != count:
@@ -53,11 +56,15 @@ def _vectorized_terms(model: "Model", result: NDArray, count: int) -> NDArray:
     return result.reshape(count, -1)
 
 
-def _stacked_gradients(model: "Model", results: list[Any], values: Values) -> dict[str, NDArray]:
+def _slopes(model: "Model", value: Any) -> dict[str, NDArray]:
+    if not isinstance(value, Mapping) or value.keys() - model.priors.keys():
+        raise ModselError(f"The gradient of '{model.name}' must be a dict with keys among: {', '.join(model.priors)}.")
+    return {name: np.array(slope, float) for name, slope in value.items()}
+
+
+def _stacked_gradients(model: "Model", results: list[dict[str, NDArray]], values: Values) -> dict[str, NDArray]:
     "The derivatives by every parameter, in the shapes of `values`. One that is not given is zero."
-    if not isinstance(results[0], Mapping) or results[0].keys() - values.keys():
-        raise ModselError(f"The gradient of '{model.name}' must be a dict with keys among: {', '.join(values)}.")
-    found = {name: np.array([result[name] for result in results], float) for name in results[0]}
+    found = {name: np.array([result[name] for result in results]) for name in results[0]}
     if wrong := [name for name in found if found[name].size != values[name].size]:
         raise ModselError(f"The gradient of '{model.name}' by `{wrong[0]}` must have the shape of `{wrong[0]}`.")
     return {name: found[name].reshape(v.shape) if name in found else np.zeros(v.shape) for name, v in values.items()}
@@ -139,32 +146,31 @@ class Model(StatisticalModel):
             ) from None
         return keywords
 
-    @np.errstate(all="ignore")
-    def _call(self, function: Callable[..., Any], values: Values, count: int) -> list[Any]:
-        "What `function` returns: once for all the draws if the model is vectorised, and else for each."
-        given, results = {name: values[name].copy() for name in self.keywords}, []
+    def _calls(self, function: Callable[..., Any], values: Values, count: int) -> Iterator[Any]:
+        "What `function` returns: once for all the draws if the model is vectorised, and else for each in turn."
+        given = {name: values[name].copy() for name in self.keywords}  # it may write into its arguments
         if self.vectorized and given:
-            return [function(**given)]
+            yield function(**given)
+            return
         for row in range(count):
             try:
-                results.append(function(**{name: column[row] for name, column in given.items()}))
+                yield function(**{name: column[row] for name, column in given.items()})
             except Exception as error:
                 error.add_note(f"In the log-likelihood of '{self.name}' at ({describe(values, row)}).")
                 raise
-        return results
 
+    @np.errstate(all="ignore")
     def _terms(self, values: Values, count: int) -> NDArray:
         "The checked values of `loglik`, as [draw, term]."
-        results = self._call(self.loglik, values, count)
+        results = self._calls(self.loglik, values, count)
         if self.vectorized and self.keywords:
-            return _vectorized_terms(self, np.array(results[0], float, ndmin=1), count)
-        if not self.pointwise and all(isinstance(value, float) for value in results):
-            return np.array(results).reshape(count, 1)
+            return _vectorized_terms(self, next(results), count)
         return np.array([_single_terms(self, value) for value in results], float).reshape(count, -1)
 
     def logliks(self, values: Values, count: int) -> NDArray:
         return self._terms(values, count).sum(axis=1)
 
+    @np.errstate(all="ignore")
     def _gradients(self, values: Values, count: int) -> tuple[NDArray, dict[str, NDArray]]:
-        results = self._call(self.gradient, values, count)  # type: ignore[arg-type]
+        results = [_slopes(self, one) for one in self._calls(self.gradient, values, count)]  # type: ignore[arg-type]
         return self.logliks(values, count), _stacked_gradients(self, results, values)

@@ -36,7 +36,7 @@ def multivariate(
     kind = type(dist).__name__
     if kind == "dirichlet_frozen":
         return Dirichlet, [np.asarray(dist.alpha, float)]
-    if kind == "LazyNormal" or (kind == "multivariate_normal_frozen" and dist.cov_object.rank == dist.dim):
+    if kind == "multivariate_normal_frozen" and dist.cov_object.rank == dist.dim:
         return MultivariateT, [dist.mean, dist.cov, np.array(np.inf)]
     if kind == "multivariate_t_frozen" and dist.shape_info.rank == dist.dim:
         return MultivariateT, [dist.loc, dist.shape, np.array(dist.df, float)]

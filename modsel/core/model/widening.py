@@ -77,7 +77,7 @@ def widen(
         return _stretch(prior, factor)
     if kind == "dirichlet_frozen":
         return scipy.stats.dirichlet(prior.alpha / factor)
-    if kind in ("multivariate_normal_frozen", "LazyNormal"):
+    if kind == "multivariate_normal_frozen":
         return scipy.stats.multivariate_normal(prior.mean, prior.cov * factor**2)
     if kind == "multivariate_t_frozen":
         return scipy.stats.multivariate_t(prior.loc, prior.shape * factor**2, prior.df)
