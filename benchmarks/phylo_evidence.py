@@ -23,18 +23,18 @@ def timed(model: Callable[[], phylo.TreeModel], seeds: int) -> tuple[list[ms.Evi
     return runs, (time.process_time() - start) / seeds
 
 
-def grid(model: phylo.TreeModel, axes: dict[str, list[tuple[object, float]]], points: int) -> float:
-    "The log evidence by Gauss-Legendre quadrature, with each `(prior, upper limit)` of a parameter as one axis."
+def grid(model: phylo.TreeModel, axes: dict[str, list[float]], points: int) -> float:
+    "The log evidence under the default priors by Gauss-Legendre quadrature, with each number up to its limit as one axis."
     nodes, weights = special.roots_sh_legendre(points)
-    pairs = [pair for listed in axes.values() for pair in listed]
-    index = np.indices([points] * len(pairs)).reshape(len(pairs), -1).T
-    limits = np.array([limit for _, limit in pairs])
+    limits = np.concatenate(list(axes.values()))
+    index = np.indices([points] * len(limits)).reshape(len(limits), -1).T
     x = limits * nodes[index] ** 2  # crowds the points near zero
     log_weight: NDArray = np.log(2 * limits * nodes[index] * weights[index]).sum(axis=1)
-    log_weight += sum(prior.logpdf(column) for (prior, _), column in zip(pairs, x.T, strict=True))  # type: ignore[attr-defined]
     columns = np.split(x, np.cumsum([len(listed) for listed in axes.values()])[:-1], axis=1)
     values = {name: part if name == "branch_lengths" else part[:, 0] for name, part in zip(axes, columns, strict=True)}
-    return float(special.logsumexp(model.loglik(**values) + log_weight))
+    total, branches = columns[0].sum(axis=1), columns[0].shape[1]
+    log_weight += stats.expon(scale=10).logpdf(total) + special.gammaln(branches) - (branches - 1) * np.log(total)
+    return float(special.logsumexp(model.loglik(**values) + log_weight - values.get("alpha", 0)))
 
 
 def weighed(model: phylo.TreeModel, rng: np.random.Generator) -> tuple[float, float]:
@@ -95,21 +95,21 @@ def ladder(names: tuple[str, ...]) -> None:
 @click.option("--seeds", default=40)
 def coverage(seeds: int) -> None:
     "The share of seeds whose estimate is within two standard errors of the truth."
-    branch, model = stats.expon(scale=0.1), "HKY{4}+F{0.3,0.2,0.2,0.3}+I{0.3}+G4{0.8}"
+    model = "HKY{4}+F{0.3,0.2,0.2,0.3}+I{0.3}+G4{0.8}"
     three = phylo.simulate("JC", phylo.read_tree("(a:0,b:0,c:0.05);"), 500, seed=1)
     pair = phylo.simulate(model, phylo.read_tree("(a:0.2,b:0.2);"), 500, seed=1)
     tree = phylo.read_tree("((a:0,b:0):0.2,(c:0.3,d:0.1):0,(e:0.2,f:0.002):0.1);")
     six = phylo.simulate(model, tree, 500, seed=1)
     bushy = phylo.random_tree(8, mean_length=0.05, seed=3)
-    variation = {"pinv": [(stats.uniform(), 1.0)], "alpha": [(stats.expon(), 25.0)]}
+    variation = {"pinv": [1.0], "alpha": [25.0]}
     skewed, codons = phylo.simulate("JC+G4{0.08}", bushy, 500, seed=1), phylo.codon_positions(six)
     cases = [
         (
             "3 taxa, two identical, JC",
             phylo.model("JC", three),
-            {"branch_lengths": [(branch, 0.05)] * 2 + [(branch, 0.2)]},
+            {"branch_lengths": [0.05, 0.05, 0.2]},
         ),
-        ("a pair, JC+I+G4", phylo.model("JC+I+G", pair), {"branch_lengths": [(branch, 4.0)]} | variation),
+        ("a pair, JC+I+G4", phylo.model("JC+I+G", pair), {"branch_lengths": [150.0]} | variation),
         ("6 taxa, three branches of 0, HKY+I+G4", phylo.model("HKY+I+G", six, tree), None),
         ("8 taxa, gamma shape 0.08, JC+G4", phylo.model("JC+G", skewed, bushy), None),
         ("6 taxa, three partitions, each K2P+I+G4", phylo.model("K2P+I+G", six, tree, partitions=codons), None),
@@ -121,7 +121,7 @@ def coverage(seeds: int) -> None:
         runs = [ms.evidence(informed, seed=seed) for seed in range(seeds)]
         if axes:
             truth, coarse = (grid(informed, axes, points) for points in (90, 76))
-            assert abs(truth - coarse) < 3e-4, (truth, coarse)
+            assert abs(truth - coarse) < 1e-3, (truth, coarse)
             error, source = 0.0, "quadrature"
         else:  # a plain model has no proposal, so it starts from the prior and cannot share the proposal's blind spots
             plain = ms.Model(informed.loglik, informed.parameterization.bounded(informed.priors), vectorized=True)

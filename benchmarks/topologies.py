@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import numpy as np
 from phylo_peers import iqtree, row, run, write
+from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import modsel as ms
@@ -31,12 +32,13 @@ PUBLISHED = {
     "DS3": ("-33735.44 ± 0.50", "-33735.12 ± 0.09"),
     "DS4": ("-13330.44 ± 0.54", "-13329.94 ± 0.19"),
 }
+EXPONENTIAL = {"branch_lengths": stats.expon(scale=0.1)}  # the prior of those values, and of every run here
 
 
 def summed(model, alignment, seed, se=0.1, **groups):
     "An evidence over trees, and its CPU seconds."
     start = time.process_time()
-    found = ms.evidence(phylo.model(model, alignment, phylo.AnyTree(**groups)), se=se, seed=seed)
+    found = ms.evidence(phylo.model(model, alignment, phylo.AnyTree(**groups), priors=EXPONENTIAL), se=se, seed=seed)
     return found, time.process_time() - start
 
 
@@ -105,8 +107,8 @@ def run_mrbayes(alignment, commands, seed):
         tables = [Path(folder, f"run.nex.{suffix}") for suffix in ("parts", "tstat")]
         if not tables[0].exists():
             return report, {}
-        sides, stats = (dict(re.findall(r"^(\d+)\t(.*)$", table.read_text(), re.M)) for table in tables)
-        return report, {sides[key].strip(): float(text.split()[1]) for key, text in stats.items()}
+        sides, summaries = (dict(re.findall(r"^(\d+)\t(.*)$", table.read_text(), re.M)) for table in tables)
+        return report, {sides[key].strip(): float(text.split()[1]) for key, text in summaries.items()}
 
 
 def steppingstones(alignment, settings, generations, runs):
@@ -151,7 +153,8 @@ def listed(options):
             for own in np.unique([prior.draw(rng) for _ in range(2000)], axis=0)
         ]
         assert len(trees) == prior.count
-        each = [ms.evidence(phylo.model("JC", alignment, tree), seed=seed) for seed, tree in enumerate(trees)]
+        models = [phylo.model("JC", alignment, tree, priors=EXPONENTIAL) for tree in trees]
+        each = [ms.evidence(model, seed=seed) for seed, model in enumerate(models)]
         log_z, se = np.array([(one.log_z, one.se) for one in each]).T
         whole, _ = summed("JC", alignment, 1)
         group = (whole.clades - 0.5).abs().idxmin().split(", ")

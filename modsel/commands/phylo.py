@@ -53,7 +53,7 @@ def _hand_over(best: Any, file: Path, export: Path | None, output: Output) -> No
 
     alignment = best.model.alignment
     if export:
-        phylo.save(best, export, force=output.force)
+        saved = phylo.save(best, export, force=output.force)
         phylo.plot_tree(best.tree).savefig(export / "tree.pdf")
     whole = (alignment.in_file == 1).all() and not alignment.deleted and alignment.kind != "mixed"
     if len(best.fitted) <= _ROWS:
@@ -63,10 +63,10 @@ def _hand_over(best: Any, file: Path, export: Path | None, output: Output) -> No
     ).items():
         output.say(f"\n{program}:\n{text}")
     if export:
-        saved = ", ".join(name for name in FILES if (export / name).exists())
-        output.say(
-            f"\nSaved in {export}: {saved} and tree.pdf. To keep to that tree, give IQ-TREE -te {export / 'tree.nwk'}."
-        )
+        keeping = f"To keep to that tree, give IQ-TREE -te {export / 'tree.nwk'}."
+        output.say(f"\nSaved in {export}: {', '.join(saved)} and tree.pdf. {keeping}")
+        if stale := [name for name in FILES if name not in saved and (export / name).exists()]:
+            output.say(f"Left there from another run, and not of this model: {', '.join(stale)}.")
     else:
         reason = (
             "If a program refuses your file,"
@@ -93,9 +93,10 @@ def _hand_over(best: Any, file: Path, export: Path | None, output: Output) -> No
 @click.option("--skip/--no-skip", default=True, help="Whether to leave out candidates that cannot win. [default: skip]")
 @click.option(
     "--branch-prior",
-    type=click.Choice(["exponential", "compound"]),
-    default="exponential",
-    help="For the evidence and for MrBayes: each branch with mean 0.1, or MrBayes's compound Dirichlet. [default: exponential]",
+    type=click.Choice(["compound", "exponential"]),
+    default="compound",
+    help="For the evidence and for MrBayes: the compound Dirichlet, or each branch exponential with mean 0.1 "
+    "and a clock's root with mean 1. [default: compound]",
 )
 @click.option("--evidence", is_flag=True, help="Add Bayes factors for the candidates that could win.")
 @click.option(
@@ -146,7 +147,8 @@ def phylo_command(
 ) -> None:
     """Choose a substitution model for an alignment.
 
-    ALIGNMENT is DNA or protein in FASTA, PHYLIP or NEXUS, gzipped or not, of up to 5,000 taxa and 50 million characters.
+    ALIGNMENT is DNA or protein in FASTA, PHYLIP, NEXUS, Clustal or Stockholm, gzipped or not, of up to 5,000 taxa and 50
+    million characters.
     Every DNA or protein matrix is tried with invariable sites, gamma rates and free rates. The ten best are shown, then
     the verdict, a paragraph for a paper, and the winner as lines for IQ-TREE, RAxML-NG and MrBayes.
 
@@ -161,8 +163,10 @@ def phylo_command(
         raise click.UsageError("--merge needs --partitions or --codon-positions.")
     if models:
         unused("skip", because="every model that is named is fitted")
-    if branch_prior == "compound":
-        options["priors"] = {"branch_lengths": phylo.CompoundDirichlet()}
+    if branch_prior == "exponential":
+        from scipy import stats
+
+        options["priors"] = {"branch_lengths": stats.expon(scale=0.1)}
     if export:
         _check_export(export, [file, *trees, partitions], output, bool(question))
     if not (options["evidence"] or options["by"] == "evidence"):

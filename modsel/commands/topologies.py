@@ -61,6 +61,8 @@ class Question:
         **options: Any,  # The command's others, as `rank` takes them
     ) -> None:
         "Work out the answer, and write it."
+        from scipy import stats
+
         import modsel as ms
         from modsel import phylo
 
@@ -76,6 +78,7 @@ class Question:
         clock: dict[str, Any] = dict(clock="strict", outgroup=self.outgroup or None) if self.clock else {}
         if self.clock:
             tree = trees[0] if trees else phylo.build_tree(alignment)
+            clock["priors"] = {"root_age": stats.expon()} if "priors" in options else None  # --branch-prior exponential
         if not models and (simplest := dict(dna="JC", protein="LG").get(alignment.kind)):
             phylo.model(
                 simplest, alignment, tree, **clock

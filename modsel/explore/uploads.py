@@ -231,7 +231,7 @@ def upload(
     Parameters
     ----------
     alignment
-        The path of a FASTA, PHYLIP or NEXUS file to start with. The call waits for its ranking.
+        The path of a FASTA, PHYLIP, NEXUS, Clustal or Stockholm file to start with. The call waits for its ranking.
     seed
         For the evidences, if they are asked for.
     table

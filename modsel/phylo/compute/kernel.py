@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .blocks import FOLDED, WIDTH
-from .machine_code import sweep
 from ..read.trees import Tree
 
 # %% ../../../nbs/phylo/compute/02_kernel.ipynb #5341857c
@@ -77,6 +76,8 @@ class Kernel:
         self, P: NDArray, frequencies: NDArray, pinv: NDArray, weights: Any = None, counts: NDArray | None = None
     ) -> tuple[NDArray, ...]:
         "The log-likelihood of each pattern under each draw and, given their `counts`, the sums that derivatives are made of."
+        from modsel.phylo.compute.sweep import sweep
+
         with_gradient = counts is not None
         S, nodes, categories = self.n_states, len(self.steps), P.shape[2]
         if P.shape != (len(frequencies), self.n_branches, categories, S, S) or frequencies.shape != (len(pinv), S):
@@ -98,9 +99,8 @@ class Kernel:
         by_transition[:], by_root = 0, np.zeros(categories * S * FOLDED)
         in_order = np.ascontiguousarray(P.swapaxes(1, 2).take(self.order, 2), float)
         inputs = self.steps, self.masks, self.counts if counts is None else counts, in_order, roots, invariable
-        arrays = (*inputs, *scratch, digits, powers, by_transition, by_root)
-        shape = nodes, *self.masks.shape[:2], *in_order.shape[:3], with_gradient, span, group, height
-        sweep(S)(*(array.ctypes.data for array in arrays), *shape)
+        outputs = digits, powers, by_transition, by_root
+        sweep((0,) * S, *inputs, *scratch, *outputs, with_gradient, span, group, height)
         return np.log(digits) + _LOG_2 * powers, by_transition, by_root
 
     def patterns(self, P: NDArray, frequencies: NDArray, pinv: NDArray, weights: NDArray | None = None) -> NDArray:

@@ -46,14 +46,16 @@ def kind_of(
 def default_prior(
     kind: str,  # One of `KINDS`
     size: int = 1,  # How many numbers it holds
-) -> Any:  # A frozen SciPy distribution
+) -> Any:  # A frozen SciPy distribution, or a `CompoundDirichlet`
     "The default prior of a parameter."
+    if kind == "branch_lengths":
+        return CompoundDirichlet()
     stats = scipy.stats
     if kind in _SHARES:
         return stats.dirichlet(np.ones(size))
     if kind == "kappa":
         return stats.betaprime(1, 1)
-    return stats.uniform() if kind == "pinv" else stats.expon(scale=0.1 if kind == "branch_lengths" else 1)
+    return stats.uniform() if kind == "pinv" else stats.expon()
 
 # %% ../../../nbs/phylo/compute/07_priors.ipynb #31382468
 def _tails(x: NDArray) -> NDArray:

@@ -44,7 +44,7 @@ class TreeFit(Fit):
     tips, parents : tuple of str, array
         The topology, as `Tree` holds it.
     chosen_priors : dict
-        Each prior that is not the default, as the name of its family and its numbers.
+        The prior of `branch_lengths` and each that is not the default, as the name of its family and its numbers.
     """
 
     type_name = "phylo.TreeFit"
@@ -55,6 +55,11 @@ class TreeFit(Fit):
     tips: tuple[str, ...] = ()
     parents: NDArray | None = None
     chosen_priors: dict[str, tuple[str, tuple[float, ...]]] = field(default_factory=dict)
+
+    @property
+    def known_priors(self) -> dict[str, tuple[str, tuple[float, ...]]]:
+        "`chosen_priors`. A saved fit that names none for the branches is from when each was exponential by default."
+        return {"branch_lengths": ("expon", (0.0, 0.1))} | self.chosen_priors
 
     @property
     def tree(self) -> Tree:
@@ -98,9 +103,9 @@ def with_values(
 def plain_priors(
     priors: Mapping[str, Any],  # By the name of the parameter
 ) -> dict[str, tuple[str, tuple[float, ...]]]:
-    "Each prior's family and numbers: SciPy's shapes, location and scale. Other programs' settings are made from these."
+    "The family and numbers of each prior, and always of the branches': SciPy's shapes, location and scale."
     found = {}
-    for name, prior in priors.items():
+    for name, prior in {"branch_lengths": CompoundDirichlet(), **priors}.items():
         if isinstance(prior, CompoundDirichlet):
             found[name] = "gammadir", astuple(prior)
         elif isinstance(getattr(prior, "alpha", None), np.ndarray):

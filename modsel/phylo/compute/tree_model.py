@@ -20,7 +20,7 @@ from ...core.identity import Observations, fingerprint
 from ...core.model.space import Space
 from ..read.alignment import Alignment, listing
 from .standard_errors import StandardErrors
-from .proposal import Posterior
+from .proposal import Posterior, proposal_for
 from .dataset import Dataset
 from ..models.simulation import simulate
 from ..read.sets import write_ranges
@@ -174,13 +174,11 @@ class TreeModel(NamedLikelihood):
     @cached_property
     def posterior(self) -> Posterior:
         "A distribution close to the posterior, and a rough log evidence."
-        return Posterior(self.likelihood, self.parameterization, self.space, self.mle)
+        return Posterior(self, self.parameterization.named(self.mle.values))
 
     def proposal(self) -> Proposal | None:
         "A distribution close to the posterior, if one can be trusted."
-        # With few sites the posterior is broad and may have any shape, and the prior is a safe place to start.
-        usable = self.space.size and self.alignment.n_sites >= 20 and np.isfinite(self.posterior.whole.log_z)
-        return self.posterior.proposal if usable else None
+        return proposal_for(self)
 
     def remarks(self, fits: Sequence[Any], seed: int) -> list[str]:
         "Notes on a comparison of `fits`: the tests between its trees, if it has several. They do not depend on `seed`."

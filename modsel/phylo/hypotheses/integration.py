@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['OFFERS', 'CHAINS', 'FEWEST_SEARCHES', 'MOST_SEARCHES', 'Run', 'run_chains', 'bridged', 'Search', 'search',
-           'unconfirmed', 'Round', 'run_round', 'round_problems', 'Sum', 'sum_over_trees']
+           'unconfirmed', 'Round', 'run_round', 'round_problems', 'TreeSum', 'Sum', 'sum_over_trees']
 
 # %% ../../../nbs/phylo/hypotheses/05_integration.ipynb #263ec349
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ...core.evidence.bridge import bridge
 from ...core.evidence.diagnostics import disagreement, gap
+from ...core.integration import Outcome, in_rounds
 from ...core.model.target import OutOfBudget
 from ...core.results import Estimate
 from ...core.weights import log_mean, weight_problems
@@ -178,9 +179,76 @@ def round_problems(
 FEWEST_SEARCHES, MOST_SEARCHES = 3, 10
 _FIRST_STEPS, _FEWEST_STEPS = 16, 64  # the second gives some 3,000 draws, for clade probabilities to about 0.01
 _MOST_TRAINING = 10_000  # draws for each proposal
-_MOST_DOUBTS = 4  # rounds that may fail their checks
+_MOST_DOUBTS = 3  # rounds that may fail their checks and be followed by another
+_MOST_GROWTH = 4  # of one round over the last: the proposals improve with each, so its error says little of the next
 
 
+class TreeSum:
+    "The searches and the chains of one evidence over trees. Its `latest` round is None until one has been made."
+
+    def __init__(
+        self,
+        posterior: TreePosterior,  # With its budget
+        rng: Generator,  # The source of randomness
+        se: float,  # The error to reach
+        progress: Progress | None = None,  # Called with the searches and rounds done, 0, and what is being done
+    ) -> None:
+        self.posterior, self.rng, self.se, self.progress = posterior, rng, se, progress
+        self.searches, self.chains, self.training = list[Search](), list[Trees](), list[Trees]()
+        self.latest: Round | None = None
+        self.rounds, self.lone = 0, 1.0  # the probability of a clade that is unconfirmed
+
+    @property
+    def agreed(self) -> bool:
+        "Whether the clades that only one search found are too improbable to matter."
+        return bool(self.lone <= np.clip(self.se, 0.03, 0.1))
+
+    def _report(self, doing: str) -> None:
+        if self.progress:
+            self.progress(len(self.searches) + self.rounds, 0, doing)
+
+    def _advance(self, steps: int) -> Round:
+        "Make a round, with proposals that have learnt from all before it."
+        self._report("Summing over trees")
+        explored = stacked([one.explored for one in self.searches])
+        proposals = [TreeProposal(self.posterior, other, explored) for other in reversed(self.training)]
+        latest = run_round(proposals, self.chains, self.rng, steps)
+        for half, run in enumerate(latest.halves):
+            draws = stacked([self.training[half], run.draws]) if self.latest else run.draws
+            self.chains[half] = run.chains
+            self.training[half] = draws.take(self.rng.permutation(len(draws.tips))[:_MOST_TRAINING])
+        clades = links(stacked([run.draws for run in latest.halves]).tips, self.posterior.topologies.keys)[0]
+        self.latest, self.rounds, self.lone = latest, self.rounds + 1, unconfirmed(clades, self.searches)
+        return latest
+
+    def explore(self) -> None:
+        "Search, and make short rounds, until the searches agree or there have been `MOST_SEARCHES`."
+        while not self.agreed and len(self.searches) < MOST_SEARCHES:
+            for number in range(len(self.searches), np.clip(len(self.searches) + 2, FEWEST_SEARCHES, MOST_SEARCHES)):
+                self._report(f"Search {number + 1} for trees")
+                self.searches.append(search(self.posterior, self.rng))
+            if not self.chains:
+                ends = stacked([one.chains for one in self.searches])
+                draws = stacked([one.draws for one in self.searches])
+                self.chains, self.training = (
+                    [own.take(slice(half, None, 2)) for half in (0, 1)] for own in (ends, draws)
+                )
+            self._advance(_FIRST_STEPS)
+
+    def checked_round(self, steps: int) -> Outcome:
+        "A round of so many `steps`, and the reasons to doubt it."
+        self.explore()
+        before, latest = self.latest, self._advance(steps)
+        assert before
+        problems = round_problems(latest, before)
+        if not self.agreed:
+            problems.append(
+                f"{len(self.searches)} independent searches did not agree: a clade of probability {self.lone:.2f} was "
+                "found by at most one. Other islands of trees may have been missed."
+            )
+        return Outcome(latest.estimate, tuple(problems))
+
+# %% ../../../nbs/phylo/hypotheses/05_integration.ipynb #7c3a49fe
 class Sum(NamedTuple):
     "The evidence over trees. There is no `round` if the budget ran out too soon."
 
@@ -196,52 +264,15 @@ def sum_over_trees(
     progress: Progress | None = None,  # Called with the number of searches and rounds done, 0, and what is being done
 ) -> Sum:
     "Search until the searches agree, and bridge until the error is reached and the checks are passed."
-    searches, chains, training = list[Search](), list[Trees](), list[Trees]()
-    latest: Round | None = None
-    problems, wanted, steps, doubts, rounds = list[str](), FEWEST_SEARCHES, _FIRST_STEPS, 0, 0
-    report = progress or (lambda *_: None)
+    total = TreeSum(posterior, rng, se, progress)
     try:
-        while True:
-            while len(searches) < wanted:
-                report(len(searches) + rounds, 0, f"Search {len(searches) + 1} for trees")
-                searches.append(search(posterior, rng))
-            if not chains:
-                ends, draws = stacked([one.chains for one in searches]), stacked([one.draws for one in searches])
-                chains, training = ([own.take(slice(half, None, 2)) for half in (0, 1)] for own in (ends, draws))
-            report(len(searches) + rounds, 0, "Summing over trees")
-            explored = stacked([one.explored for one in searches])
-            proposals = [TreeProposal(posterior, other, explored) for other in reversed(training)]
-            before, calls = latest, posterior.calls
-            latest, rounds = run_round(proposals, chains, rng, steps), rounds + 1
-            chains = [run.chains for run in latest.halves]
-            training = [
-                stacked([old, run.draws]) if before else run.draws
-                for old, run in zip(training, latest.halves, strict=True)
-            ]
-            training = [own.take(rng.permutation(len(own.tips))[:_MOST_TRAINING]) for own in training]
-            problems = round_problems(latest, before) if before else ["No second round was made to check the first."]
-            doubts += bool(before and problems)
-            clades = links(stacked([run.draws for run in latest.halves]).tips, posterior.topologies.keys)[0]
-            if (lone := unconfirmed(clades, searches)) > np.clip(se, 0.03, 0.1):
-                problems.append(
-                    f"{len(searches)} independent searches did not agree: a clade of probability {lone:.2f} was found by "
-                    "at most one. Other islands of trees may have been missed."
-                )
-                if wanted < MOST_SEARCHES:
-                    wanted, steps = min(wanted + 2, MOST_SEARCHES), _FIRST_STEPS
-                    continue
-                doubts += 1
-            affordable = int(min(0.9 * posterior.left / (posterior.calls - calls), 4) * steps)
-            done = steps >= _FEWEST_STEPS and latest.estimate.se <= se and not problems
-            if done or doubts >= _MOST_DOUBTS or affordable < steps:
-                break
-            # Aim past the asked error, so that we seldom stop merely because the error came out small by luck.
-            steps = int(min(max(steps * max(1.3 * (latest.estimate.se / se) ** 2, 1.5), _FEWEST_STEPS), affordable))
+        total.explore()
+        problems = [*in_rounds(total.checked_round, _FEWEST_STEPS, se, posterior, _MOST_DOUBTS, _MOST_GROWTH).problems]
     except OutOfBudget:
-        problems.append("The budget of likelihood calls or of time ran out before the checks were passed.")
-    if latest and latest.estimate.se > se:
+        problems = ["The budget of likelihood calls or of time ran out before the checks were passed."]
+    if total.latest and total.latest.estimate.se > se:
         problems.append(
-            f"The error is {latest.estimate.se:.2g}, not the {se:g} that was asked for. Allow more with "
+            f"The error is {total.latest.estimate.se:.2g}, not the {se:g} that was asked for. Allow more with "
             "`Automatic(budget=..., seconds=...)`, or ask for a larger `se`."
         )
-    return Sum(latest, len(searches), problems)
+    return Sum(total.latest, len(total.searches), problems)

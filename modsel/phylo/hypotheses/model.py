@@ -50,7 +50,7 @@ def model(
     priors : mapping, optional
         SciPy distributions in place of the defaults, for `branch_lengths`, `kappa`, `rates`, `frequencies`, `pinv`,
         `alpha`, `weights`, `rate_steps` or `partition_shares`. `'gene1.alpha'` is one partition's. `branch_lengths`
-        also takes a `CompoundDirichlet`. A clock has `root_age` in its place.
+        also takes a `CompoundDirichlet`, which is its default. A clock takes that for the tree's length, or `root_age`.
     name : str, optional
         What results call it. By default `substitution`, with the hypothesis about the tree if there is one.
     hard_polytomies : bool
@@ -69,7 +69,7 @@ def model(
     ------
     ModselError
         If a name or a prior cannot be used, the tree's taxa are not the alignment's, the partitions do not fit it, or a
-        clock has no root.
+        clock has no root or has tips of different dates.
     """
     if clock not in (None, "strict") or (outgroup is not None and not clock):
         raise ModselError("`clock` is 'strict' or None, and `outgroup` goes with a clock.")
@@ -85,6 +85,13 @@ def model(
     if not clock:
         return tree_model.model(substitution, alignment, tree, **options)
     options |= dict(priors=None, hard_polytomies=True)
+    check_inputs(alignment, tree)
+    if alignment.dated or (tree and tree.dated):
+        raise ModselError(
+            f"The file of the {'alignment' if alignment.dated else 'tree'} gives the tips different dates, and this "
+            "clock holds them all equally far from the root. Test a clock on the sequences of one date, or use a "
+            "program that has dated tips."
+        )
     free = tree_model.model(substitution, alignment, tree, **options)
     if not (
         side := [outgroup] if isinstance(outgroup, str) else outgroup or [free.tree.names[i] for i in free.tree.root]

@@ -11,6 +11,7 @@ from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...core.compiled import compiled
 from .partials import FIRST_TIP, ONES, send
 
 # %% ../../../nbs/phylo/hypotheses/02_moves.ipynb #ce47512b
@@ -20,7 +21,7 @@ def _join(back: NDArray, length: NDArray, a: int, b: int, size: float) -> None:
     back[a], back[b], length[a], length[b] = b, a, size, size
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _message(work: tuple, process: NDArray, tree: tuple, end: int) -> int:
     "Bring the message that leaves by `end` up to date, and return its row."
     back, turn, length, valid, stack = tree
@@ -39,7 +40,7 @@ def _message(work: tuple, process: NDArray, tree: tuple, end: int) -> int:
     return first + end
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _forget(tree: tuple, end: int) -> None:
     "Mark every message that has crossed the branch of `end` as out of date."
     back, turn, _, valid, stack = tree
@@ -53,7 +54,7 @@ def _forget(tree: tuple, end: int) -> None:
                 top += 1
 
 # %% ../../../nbs/phylo/hypotheses/02_moves.ipynb #60810086
-@njit(cache=True, nogil=True)
+@njit
 def _hang(back: NDArray, turn: NDArray, keys: NDArray) -> tuple[NDArray, NDArray]:
     "With the tree hung from taxon 0: the lowest taxon below each node's upper end, and the number of its clade."
     order, lowest, clades = np.empty(len(back), np.intp), np.empty(len(back), np.intp), np.empty(len(back), np.uint64)
@@ -93,7 +94,7 @@ GRID = np.exp(LOG_SHORTEST + LOG_STEP * np.arange(POINTS))
 _MULTIPLY = 0.1  # the share of steps that multiply
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _log_prior(table: NDArray, kind: int, length: float) -> float:
     "A row of `table`, read between the points of `GRID`."
     place = (np.log(length) - LOG_SHORTEST) / LOG_STEP
@@ -155,7 +156,7 @@ def _try_move(
     return proposed, total + new - old
 
 # %% ../../../nbs/phylo/hypotheses/02_moves.ipynb #d80828c5
-@njit(cache=True, nogil=True)
+@njit
 def _regraft(tree: tuple, groups: tuple, end: int, stays: int, far: int) -> bool:
     "Move the fork of `end` to the branch of `far`, unless the hypothesis forbids that."
     back, turn, length, _, _ = tree
@@ -173,7 +174,7 @@ def _regraft(tree: tuple, groups: tuple, end: int, stays: int, far: int) -> bool
     return False
 
 # %% ../../../nbs/phylo/hypotheses/02_moves.ipynb #cbea9750
-@njit(cache=True, nogil=True)
+@njit
 def _read(tips: NDArray, lengths: NDArray, rng: Generator) -> tuple:
     "The tree of a row, with the ends of each fork in a random order."
     ends, fork = 2 * len(tips), (len(tips) + 3) // 2
@@ -192,7 +193,7 @@ def _read(tips: NDArray, lengths: NDArray, rng: Generator) -> tuple:
     return back, turn, length, valid, stack
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _write(tree: tuple, keys: NDArray, tips: NDArray, lengths: NDArray) -> None:
     "Write a tree's rows."
     back, turn, length, _, stack = tree
@@ -210,7 +211,7 @@ def _write(tree: tuple, keys: NDArray, tips: NDArray, lengths: NDArray) -> None:
 _ONWARD = 0.6  # the chance that a long path goes through one more fork
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def sweep(
     work: tuple, process: NDArray, tips: NDArray, lengths: NDArray, loglik: NDArray,
     groups: tuple, table: NDArray, betas: NDArray, sites: int, rng: Generator,

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ...core.compiled import compiled
 from ..compute.likelihood import Likelihood
 from ..compute.simd import FOLDED, WIDTH, add_to, exponent, fill, larger, load, store, two_to
 
@@ -94,7 +95,7 @@ def _transitions(S: int, process: NDArray, part: int, categories: int, length: f
                     P[category, i, j] += process[part, left + i * S + k] * change * process[part, right + k * S + j]
 
 # %% ../../../nbs/phylo/hypotheses/01_partials.ipynb #c824b102
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(error_model="numpy")
 def send(work: tuple, process: NDArray, a: int, b: int, length: float, c: int, d: int) -> float:
     "Carry rows `a` × `b` along a branch. If `d` is negative, write row `c`. Else return the log-likelihood with `c` × `d`."
     states, layout, counts, rows, product, P = work
@@ -137,7 +138,7 @@ def send(work: tuple, process: NDArray, a: int, b: int, length: float, c: int, d
     return loglik
 
 # %% ../../../nbs/phylo/hypotheses/01_partials.ipynb #4d3a6b29
-@njit(cache=True, nogil=True)
+@compiled
 def logliks(work: tuple, process: NDArray, tips: NDArray, lengths: NDArray) -> NDArray:
     "The log-likelihood of each tree, under its own `process`."
     found, ones, none = np.empty(len(tips)), np.intp(ONES), np.intp(-1)  # not literals, so `send` is compiled once

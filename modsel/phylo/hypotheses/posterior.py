@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...core.compiled import compiled
 from ...core.model.protocol import proposal_of
 from ...core.model.space import Space
 from ...core.model.target import OutOfBudget
@@ -46,7 +46,7 @@ def stacked(
     return Trees(*map(np.concatenate, zip(*parts, strict=True)))
 
 # %% ../../../nbs/phylo/hypotheses/03_posterior.ipynb #dc572660
-@njit(cache=True, nogil=True)
+@compiled
 def links(tips: NDArray, keys: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     "For each node of each tree: the number of its clade, and the places of its parent and its sister, which are 0 for the first."
     clades, size = np.empty(tips.shape, np.uint64), np.empty(tips.shape[1], np.intp)

@@ -66,7 +66,7 @@ def for_raxml(
 # %% ../../../nbs/phylo/present/00_dialects.ipynb #813c2631
 PlainPrior = tuple[str, tuple[float, ...]]  # as a fit's `chosen_priors` has them
 _SETTINGS = dict(
-    branch_lengths=("brlenspr=unconstrained:", "exp(10)"),
+    branch_lengths=("brlenspr=unconstrained:", "gammadir(1,0.1,1,1)"),
     kappa=("tratiopr=", "beta(1,1)"),
     rates=("revmatpr=", ""),
     frequencies=("statefreqpr=", ""),

@@ -29,6 +29,11 @@ from ..read.sets import parse_ranges, write_ranges
 from ..read.trees import Tree, rows_of
 
 # %% ../../../nbs/phylo/present/00_export.ipynb #d6e5527b
+_SEQUENCE_TYPES = dict(
+    dna="DNA", protein="AA"
+)  # left to guess, IQ-TREE takes DNA with many ambiguity codes for protein
+
+
 def _safe(names: Iterable[str]) -> list[str]:
     "Names that every program accepts, and that differ in more than letter case."
     keys = list(map(name_key, names))
@@ -54,7 +59,7 @@ def _for_iqtree(scheme: Scheme, folder: Path) -> str:
                 np.concatenate([own for own, other in zip(sites, models, strict=True) if other.kind == one.kind])
             )
             ranges = " ".join(write_ranges(np.searchsorted(alike, sites[number])))
-            spans[number] = f"{folder / one.kind}.fasta:{'DNA' if one.kind == 'dna' else 'AA'}, {ranges}"
+            spans[number] = f"{folder / one.kind}.fasta:{_SEQUENCE_TYPES[one.kind]}, {ranges}"
     charsets = (f"charset {name} = {text};" for name, text in zip(names, spans, strict=True))
     listed = ", ".join(f"{for_iqtree(one)}:{name}" for name, one in zip(names, models, strict=True))
     return "\n  ".join(["#nexus\nbegin sets;", *charsets, f"charpartition best = {listed};\nend;"])
@@ -123,14 +128,14 @@ def recipes(best: TreeModel | TreeFit, alignment_file: str | os.PathLike[str] = 
         best = best.need_model("A recipe")
     scheme, file = best.scheme, os.path.expanduser(alignment_file)
     block = _for_mrbayes(
-        scheme, best.tree, best.chosen_priors if isinstance(best, TreeFit) else plain_priors(best.chosen)
+        scheme, best.tree, best.known_priors if isinstance(best, TreeFit) else plain_priors(best.chosen)
     )
     one, program = parse_model(scheme[0][1]), next(filter(shutil.which, ("iqtree3", "iqtree2", "iqtree")), "iqtree3")
-    iqtree = [program, "-s", file, "-m", for_iqtree(one)]
+    iqtree = [program, "-s", file, "-st", _SEQUENCE_TYPES[one.kind], "-m", for_iqtree(one)]
     raxml = ["raxml-ng", "--msa", file, "--model", for_raxml(one)]
     if len(scheme) == 1:
         return {"IQ-TREE": shlex.join(iqtree), "RAxML-NG": shlex.join(raxml), "MrBayes": block}
-    iqtree[1 if _is_mixed(scheme) else 3 :], raxml[4:] = (
+    iqtree[1 if _is_mixed(scheme) else 5 :], raxml[4:] = (
         ["-p", "modsel_iqtree.nex"],
         ["modsel_raxml.txt", "--brlen", "scaled"],
     )
@@ -158,6 +163,14 @@ def check_folder(
         )
 
 # %% ../../../nbs/phylo/present/00_export.ipynb #2b736f3a
+_LONGEST_WORD = 50_000  # characters: MrBayes reads no word of over 99,990
+
+
+def _as_iqtree_spells(name: str) -> str:
+    "`name` with an underscore for each byte that IQ-TREE does not keep."
+    return re.sub(rb"[^A-Za-z0-9.|/-]", b"_", name_key(name).encode()).decode()
+
+
 def _rows(alignment: Alignment) -> dict[str, str]:
     "The sequences, with a gap for what is unknown."
     unknown = "N" if alignment.kind == "dna" else "X"
@@ -176,14 +189,16 @@ def _nexus(alignment: Alignment) -> str:
         kind += (
             "(" + ",".join(f"{'dna' if dna else 'protein'}:{sites[0] + 1}-{sites[-1] + 1}" for dna, sites in runs) + ")"
         )
-    matrix = "".join(f"  {name} {row}\n" for name, row in zip(_safe(rows), rows.values(), strict=True))
+    starts = range(0, alignment.n_sites, _LONGEST_WORD)
+    spaced = (" ".join(row[start : start + _LONGEST_WORD] for start in starts) for row in rows.values())
+    matrix = "".join(f"  {name} {row}\n" for name, row in zip(_safe(rows), spaced, strict=True))
     return (
         f"#NEXUS\nbegin data;\n  dimensions ntax={alignment.n_taxa} nchar={alignment.n_sites};\n"
         f"  format datatype={kind} gap=- missing=?;\n  matrix\n{matrix}  ;\nend;\n"
     )
 
 # %% ../../../nbs/phylo/present/00_export.ipynb #6132fa09
-def save(fit: TreeFit, folder: str | os.PathLike[str], *, force: bool = False) -> None:
+def save(fit: TreeFit, folder: str | os.PathLike[str], *, force: bool = False) -> list[str]:
     """Write alignment.fasta, tree.nwk, and mrbayes.nex, which has the data, the tree, the model and the priors.
 
     A partitioned model adds its scheme as iqtree.nex and raxml.txt. DNA beside protein adds dna.fasta and protein.fasta.
@@ -197,6 +212,11 @@ def save(fit: TreeFit, folder: str | os.PathLike[str], *, force: bool = False) -
     force : bool
         Replace files of those names.
 
+    Returns
+    -------
+    list of str
+        The names of the files that were written.
+
     Raises
     ------
     ModselError
@@ -207,8 +227,11 @@ def save(fit: TreeFit, folder: str | os.PathLike[str], *, force: bool = False) -
         raise ModselError("Give the fit of a model from `phylo.model`, such as `result.fits[result.best]`.")
     model = fit.need_model("Saving the alignment")
     alignment, scheme = model.alignment, model.scheme
-    tree = replace(fit.tree, names=tuple(alignment.names[row] for row in rows_of(fit.tree, alignment)))
-    files = {"alignment.fasta": _fasta(alignment), "tree.nwk": tree.newick()}
+    if len(set(map(_as_iqtree_spells, alignment.names))) < alignment.n_taxa:
+        alignment = replace(alignment, names=tuple(_safe(alignment.names)))
+    tree = replace(fit.tree, names=tuple(alignment.names[row] for row in rows_of(fit.tree, model.alignment)))
+    newick = replace(tree, names=tuple(map(_as_iqtree_spells, tree.names))).newick()
+    files = {"alignment.fasta": _fasta(alignment), "tree.nwk": newick}
     files["mrbayes.nex"] = _nexus(alignment) + _for_mrbayes(scheme, tree, plain_priors(model.chosen))
     if len(scheme) > 1:
         files |= {"iqtree.nex": _for_iqtree(scheme, folder), "raxml.txt": _for_raxml(scheme)}
@@ -218,3 +241,4 @@ def save(fit: TreeFit, folder: str | os.PathLike[str], *, force: bool = False) -
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         Path(folder, name).write_text(text + "\n", encoding="utf-8")
+    return list(files)

@@ -32,7 +32,7 @@ _CRITERIA = dict(
     evidence="their marginal likelihood (Kass and Raftery 1995)",
 )
 _PRIORS = dict(
-    branch_lengths=("branch lengths", "exponential with mean 0.1"),
+    branch_lengths=("branch lengths", ""),
     kappa=("the transition/transversion ratio κ", "uniform on κ/(1 + κ)"),
     rates=("exchange rates", "flat Dirichlet"),
     frequencies=("state frequencies", "flat Dirichlet"),
@@ -94,16 +94,29 @@ def _tree(result: Comparison, best: TreeFit) -> list[str]:
     return sentences
 
 # %% ../../../nbs/phylo/present/02_paragraph.ipynb #3363a889
+def _branch_prior(best: TreeFit, written: str) -> str:
+    "The prior on branch lengths, in words if it is one of the usual two, and else as it was `written`."
+    match best.known_priors["branch_lengths"]:
+        case "gammadir", (shape, rate, concentration, internal):
+            shares = f"a Dirichlet of concentration {concentration:g}"
+            shares += f" ({concentration * internal:g} for internal branches)" * (internal != 1)
+            return (
+                f"compound Dirichlet (Rannala, Zhu and Yang 2012), with a gamma of shape {shape:g} and rate {rate:g} "
+                f"on their sum and {shares} on their shares"
+            )
+        case "expon", (0, mean):
+            return f"each exponential with mean {mean:g}"
+    return written
+
+
 def _evidence(result: Comparison, best: TreeFit) -> list[str]:
     "The sentences on how the evidences were estimated, and under which priors."
     areas = list(result.evidences.values())
     written = {name: text.removeprefix("stats.") for area in areas for name, text in area.origin["priors"].items()}
     used = {kind_of(name) for name in written}
-    priors = [
-        f"{words}, {written[kind] if kind in best.chosen_priors and kind in written else default}"
-        for kind, (words, default) in _PRIORS.items()
-        if kind in used
-    ]
+    chosen = {kind: text for kind, text in written.items() if kind in best.chosen_priors}
+    chosen["branch_lengths"] = _branch_prior(best, written.get("branch_lengths", ""))
+    priors = [f"{words}, {chosen.get(kind, default)}" for kind, (words, default) in _PRIORS.items() if kind in used]
     priors += [f"{name}, {text}" for name, text in written.items() if "." in name and name in best.chosen_priors]
     return [
         f"The marginal likelihoods of {len(areas)} models, conditional on the topology, were estimated by "

@@ -145,6 +145,8 @@ class Alignment:
         The taxa that the file leaves out.
     first_column : int
         Where the file's sequences begin, if morphology comes before them.
+    dated : bool
+        Whether the file gives the sequences different dates.
     """
 
     names: tuple[str, ...]
@@ -155,6 +157,7 @@ class Alignment:
     notes: tuple[str, ...] = ()
     deleted: tuple[str, ...] = ()
     first_column: int = 0
+    dated: bool = False
 
     @property
     def n_taxa(self) -> int:

@@ -25,7 +25,7 @@ from modsel.phylo.read.alignment import (
     name_key,
 )
 from .nexus import Command, commands, words
-from .sets import in_force
+from .sets import has_tip_dates, in_force
 
 # %% ../../../nbs/phylo/read/03_nexus_matrix.ipynb #f47af68f
 _SET = re.compile(r"[{(]([^{}()]*)[})]")
@@ -218,4 +218,7 @@ def nexus_alignment(
     if not molecular:
         raise ModselError("There is no MATRIX in a DATA or CHARACTERS block.")
     alignment = _alignment(*molecular[0], kind, file)
-    return replace(alignment, notes=(*alignment.notes, *(f"A matrix of {other} data is left out." for other in others)))
+    notes = [f"A matrix of {other} data is left out." for other in others]
+    if dated := has_tip_dates(text, alignment.names):
+        notes.append("The file gives the sequences dates, which are not used.")
+    return replace(alignment, notes=(*alignment.notes, *notes), dated=dated)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Known', 'set_key', 'parse_ranges', 'write_ranges', 'Definition', 'about_sequences', 'on_line', 'NamedSets', 'subsets',
-           'in_force']
+           'in_force', 'has_tip_dates']
 
 # %% ../../../nbs/phylo/read/02_sets.ipynb #24c3645d
 import re
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import ModselError
 from .alignment import listing, name_key
-from .nexus import QUOTED, Command, unquoted, words
+from .nexus import QUOTED, Command, commands, unquoted, words
 
 # %% ../../../nbs/phylo/read/02_sets.ipynb #704de467
 Known = Mapping[str, NDArray | ModselError]  # a faulty set is refused only where it is used
@@ -288,3 +288,32 @@ def in_force(
         for (kind, _), definition in state.unused.items()
     ]
     return *(chosen or state.now()), notes
+
+# %% ../../../nbs/phylo/read/02_sets.ipynb #5f5d5bf2
+_DATED_TIP = re.compile(rf"(?i)[(,\s](?:{QUOTED}|[^\s(),:\[]++)(?::[^(),\[]*+)?\[&(?:[^\]]*,)?date=([^,\]]+)")
+_CALIBRATION = re.compile(rf"({QUOTED}|[^\s=,]+)\s*=\s*(\w+\s*\([^)]*\))")
+
+
+def _date(text: str) -> float | str:
+    "A date or an age, as a number if it is one."
+    try:
+        return float(re.sub(r"(?i)fixed|[\s()\"]", "", text))
+    except ValueError:
+        return text
+
+
+def has_tip_dates(
+    text: str,  # Of a whole file, in NEXUS or Newick
+    taxa: Sequence[str],  # Its tips
+) -> bool:
+    "Whether the file gives some of `taxa` other dates than the rest."
+    ages: dict[str, float | str] = dict.fromkeys(map(set_key, taxa), 0.0)
+    for command in commands(text) if re.search("(?i)calibrat", text) else ():
+        if command.name == "tipcalibration":
+            for date, listed in re.findall(rf"=([^:=]+):((?:{QUOTED}|[^,])*)", command.text):
+                ages |= dict.fromkeys(map(set_key, words(listed)), _date(date))
+        elif command.name == "calibrate":  # which also dates clades
+            given = {set_key(name): _date(age) for name, age in _CALIBRATION.findall(command.text)}
+            ages |= {name: age for name, age in given.items() if name in ages or name.isdigit()}
+    annotated = _DATED_TIP.findall(text) if "[&" in text else []
+    return len(set(ages.values())) > 1 or len(set(map(_date, annotated))) > 1

@@ -18,7 +18,7 @@ from ...core.errors import ModselError
 from ...core.io.files import Source, reading
 from .alignment import MAX_TAXA, check_names
 from .nexus import QUOTED, commands, is_nexus, statements, unquoted, words
-from .sets import on_line
+from .sets import has_tip_dates, on_line
 from .trees import Tree, from_edges
 
 # %% ../../../nbs/phylo/read/06_tree_files.ipynb #5cb3ab49
@@ -122,7 +122,8 @@ def read_trees(source: Source, most: int | None = None) -> list[Tree]:
             with on_line(line):
                 label = stem if len(found) == 1 else f"{stem or 'tree'} {count}"
                 trees.append(replace(_newick(statement, translate), label=label))
-        return trees
+        dated = has_tip_dates(text, trees[0].names)
+        return [replace(tree, dated=dated) for tree in trees]
 
 # %% ../../../nbs/phylo/read/06_tree_files.ipynb #f2e769cb
 def read_tree(source: Source) -> Tree:

@@ -22,9 +22,9 @@ from .alignment import Alignment, check_names, listing, name_key
 def quoted(
     name: str,  # Of a taxon
 ) -> str:
-    "`name` as a word of Newick or NEXUS."
+    "`name` as a word of Newick."
     key = name_key(name)
-    return key if re.fullmatch(r"[\w.|]+", key) else "'" + key.replace("'", "''") + "'"
+    return key if re.fullmatch(r"[\w.|/-]+", key) else "'" + key.replace("'", "''") + "'"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +47,8 @@ class Tree:
         The tips on one side of the root, if the file had one. Only a clock uses it.
     support : array or None
         Of a consensus tree, each branch's probability.
+    dated : bool
+        Whether its file gives the tips different dates.
     """
 
     names: tuple[str, ...]
@@ -56,6 +58,7 @@ class Tree:
     notes: tuple[str, ...] = ()
     root: tuple[int, ...] = ()
     support: NDArray | None = None
+    dated: bool = False
 
     @property
     def n_branches(self) -> int:
