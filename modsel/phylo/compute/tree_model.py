@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
+from ...core.model.nesting import NotNested
 from ...core.model.protocol import Proposal, StatisticalModel, Values
 from ...core.identity import Observations, fingerprint
 from ...core.model.space import Space
@@ -250,10 +251,8 @@ def _nesting(null: TreeModel, alternative: TreeModel) -> int | None:
     "How many parameters `null` holds on a boundary of `alternative`."
     if null.dataset.labels and null.alignment.digest != alternative.alignment.digest:
         return None  # the sites stand in different orders, so their numbers say nothing
-    refusal = f"'{null.name}' is not nested in '{alternative.name}'"
-    advice = "A likelihood-ratio test does not apply: compare them by AIC, BIC or the evidence."
     if not set(null.tree.splits) <= set(alternative.tree.splits):
-        raise ModselError(f"{refusal}: their trees differ. {advice}")
+        raise NotNested("their trees differ")
     owner = np.zeros(null.alignment.n_sites, int)
     for number, part in enumerate(null.dataset.partitions):
         owner[part.sites] = number
@@ -263,10 +262,11 @@ def _nesting(null: TreeModel, alternative: TreeModel) -> int | None:
         simple, whole = null.substitutions[own], len(part.sites) == len(null.dataset.partitions[own].sites)
         if others or not nested(simple, rich) or (rich.counted and not whole):
             hint = " (+F holds the frequencies at their counts; +FO frees them)" * rich.counted
-            raise ModselError(f"{refusal}{hint}. {advice}")
+            raise NotNested(f"it allows a process that the other does not{hint}")
         if rich.weights is None and simple.categories < rich.categories:
             raise ModselError(
-                f"'{alternative.name}' has a category of rate that '{null.name}' leaves undefined. {advice}"
+                f"'{alternative.name}' has a category of rate that '{null.name}' leaves undefined, so the test has no "
+                "chi-squared distribution. Compare them by AIC, BIC or the evidence."
             )
         boundary += on_boundary(simple, rich)
     return boundary

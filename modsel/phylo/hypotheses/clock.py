@@ -16,6 +16,7 @@ import scipy
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
+from ...core.model.nesting import NotNested
 from ...core.model.parameters import Bounded, Positive
 from ...core.model.protocol import Proposal, StatisticalModel, Values
 from ...core.model.space import Space
@@ -291,7 +292,7 @@ class ClockModel(StatisticalModel):
             return self.free.nesting(alternative)
         names = self.tree.names
         if clade_of(alternative.shape.outgroup, names) != clade_of(self.shape.outgroup, names):
-            raise ModselError(f"'{self.name}' is not nested in '{alternative.name}': their roots differ.")
+            raise NotNested("their roots differ")
         return self.free.nesting(alternative.free)
 
     def simulate(self, params: Mapping[str, Any], rng: np.random.Generator) -> Alignment:
