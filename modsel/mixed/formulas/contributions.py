@@ -105,7 +105,7 @@ class _Column:
         own = [term for term in terms if not term or (len(term) == 1 and name in term[0].names)]
         written = np.hstack([term_columns(design, term) for term in own])
         self.labels = len(distinct) <= written.shape[1] and spans(written, np.eye(len(distinct))[self.codes])
-        measured = self.values.dtype.kind in "iuf" and np.isfinite(self.values.astype(float)).all()
+        measured = self.values.dtype.kind in "iuf" and np.isfinite(self.values.to_numpy(float, na_value=np.nan)).all()
         self.highest = 1 if self.labels else min(len(distinct) - 1, MOST_COLUMNS) if measured else 0
 
     def up_to(self, degree: int) -> NDArray:
