@@ -127,7 +127,9 @@ class Rows(NamedTuple):
     def marked(self, marks: Iterable[str]) -> "pd.Series":
         "Which rows start with one of the `marks`."
         first = self.cells.iloc[:, 0]
-        return first.str.startswith(tuple(marks)) & ~first.str.fullmatch(BROKEN)
+        found = first.str.startswith(tuple(marks))
+        found[found] = ~first[found].str.fullmatch(BROKEN)
+        return found
 
     def without(self, comments: "pd.Series") -> "pd.DataFrame":
         "The cells of the rows that are not `comments`. One that is too short or too long is refused."

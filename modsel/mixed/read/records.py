@@ -188,6 +188,11 @@ def _model_column(data: Data, chosen: NDArray, name: str) -> tuple[NDArray, bool
     values = data.table[found]
     if found != "ID":
         check_labels(values, "")
+        refuse(
+            values,
+            values.isin(["."]) & chosen,
+            'in a DataFrame that is a label. If it is missing, read with na_values=".".',
+        )
     if not (varies := found == "DV" or bool((values.groupby(data.subject).nunique() > 1).any())):
         values = values.groupby(data.subject).transform("first")
     needed = chosen & data.observed if found in ("DV", "DVID", "LLOQ") else chosen

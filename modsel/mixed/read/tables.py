@@ -37,7 +37,7 @@ def places(
     index: pd.Index,  # Part of a table's index
 ) -> str:
     "Where the first few of some rows came from, such as `lines 3, 7`."
-    return f"{index.name}{'s' * (len(index) > 1)} {', '.join(map(str, index[:8]))}" + ", ..." * (len(index) > 8)
+    return f"{index.name}{'s' * (len(index) > 1)} {', '.join(map(str, index[:8]))}" + " and others" * (len(index) > 8)
 
 
 def left_out(
@@ -107,7 +107,8 @@ def _readings(text: pd.Series) -> pd.DataFrame:
 # %% ../../../nbs/mixed/read/00_tables.ipynb #0b90c6a4
 def _shown(readings: pd.DataFrame) -> set[str]:
     "The decimal marks without which some cell would be no number."
-    return {mark for mark in ".," if (readings[mark].notna() & (readings.count(axis=1) == 1)).any()}
+    point, comma = readings.notna().to_numpy().T
+    return {mark for mark, only in {".": point & ~comma, ",": comma & ~point}.items() if only.any()}
 
 
 def _decimal_mark(
@@ -133,9 +134,9 @@ def _decimal_mark(
 # %% ../../../nbs/mixed/read/00_tables.ipynb #56759ca2
 def _with_numbers(text: pd.Series, numbers: pd.Series) -> pd.Series:
     "The `numbers` if they are all that `text` holds, and else `text` with those written plainly."
-    limit = text.str.extract("^([<>=]*)", expand=False)
-    if numbers.notna().all() and (limit == "").all():
+    if numbers.notna().all() and not text.str.startswith(("<", ">")).any():
         return numbers
+    limit = text.str.extract("^([<>=]*)", expand=False)
     return text.mask(numbers.notna() & text.str.contains(r"[,.'’\s−]"), limit + numbers.map(as_text).astype(object))
 
 
@@ -152,10 +153,12 @@ def _typed(
     texts = {name: column[column.notna() & ~column.isin(MISSING)].drop_duplicates() for name, column in cells.items()}
     readings = {}
     for name in cells.columns.difference(list(labels), sort=False):
-        filled = texts[name][~texts[name].str.upper().isin(MISSING_NUMBERS)]
-        found = _readings(filled)
-        if 2 * found.notna().any(axis=1).sum() >= len(filled) and (len(filled) or texts[name].empty):
-            texts[name], readings[name] = filled, found
+        found = _readings(text := texts[name])
+        number, void = found.notna().any(axis=1), text.str.upper().isin(MISSING_NUMBERS)
+        if number.any() and (number | void).all() or 2 * number.sum() > len(text):
+            texts[name], readings[name] = text[~void], found[~void]
+        elif 2 * number.sum() == len(text):
+            readings[name] = found
     shown, columns = set().union(*map(_shown, readings.values())), {}
     for name, text in texts.items():
         values = text.str.normalize("NFC").astype(object)
@@ -195,10 +198,10 @@ def has_number(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.apply(lambda column: column.str.contains(_NUMBER)).astype(bool)
 
 
-def _remarks(rows: Rows, comment: str | None) -> pd.Series:
-    "Which rows are no records. So is one that starts with a character of `comment`."
+def _remarks(rows: Rows, comment: str | None, needed: int) -> pd.Series:
+    "Which rows are no records, if a record has `needed` cells that matter. Nor is one that starts with a character of `comment`."
     cells = rows.cells
-    lone = cells.ne("").sum(axis=1).eq(1) & (cells.shape[1] > 1)
+    lone = cells.ne("").sum(axis=1).eq(1) & (rows.ragged | (min(needed, cells.shape[1]) > 1))
     spaced = cells.iloc[:, 0].str.match(r"#(\s|$)") & (comment != "")
     marked = rows.marked(comment or "") | rows.marked("#") & (spaced | lone | rows.ragged)
     whole = ~(marked | lone | rows.ragged)
@@ -215,7 +218,8 @@ def _remarks(rows: Rows, comment: str | None) -> pd.Series:
 # %% ../../../nbs/mixed/read/00_tables.ipynb #c63db9aa
 def _check_totals(column: pd.Series) -> None:
     once = column.dropna().drop_duplicates(keep=False).astype(str).astype(object)
-    totals = once.str.fullmatch(r"(?i)(grand |sub)?totals?:?|sum|mean|average") & (column.count() > 2)
+    last = once.str.fullmatch("(?i)sum|mean|average") & (once.index == column.index[-1])
+    totals = (last | once.str.fullmatch(r"(?i)(grand |sub)?totals?:?")) & (column.count() > 2)
     refuse(once, totals, "that looks like a row of totals. Delete it.")
 
 # %% ../../../nbs/mixed/read/00_tables.ipynb #4cb280ce
@@ -225,6 +229,7 @@ Marks = Callable[[Rows, list[str]], pd.Series]  # says which rows are comments, 
 def _read_file(
     path: str | PathLike,
     wanted: Collection[str],
+    needed: int,
     sheet: str | None,
     decimal: str | None,
     comment: str | None,
@@ -247,7 +252,7 @@ def _read_file(
         if sheet is None and len(sheets) > 1:
             notes.append(f"Of the workbook's {len(sheets)} sheets, only {name!r} is read.")
         rows = read_rows(text, header)
-        skipped = _remarks(rows, comment)
+        skipped = _remarks(rows, comment, needed)
         if marks:
             skipped |= marks(Rows(*(part[~skipped] for part in rows)), notes).reindex(skipped.index, fill_value=False)
         notes += left_out(skipped.index[skipped], "as no record")
@@ -267,8 +272,8 @@ def _plain(column: pd.Series, decimal: str) -> pd.Series:
         return found
     if kind == "date":
         return pd.to_datetime(column)
-    texts = {value: unicodedata.normalize("NFC", as_text(value, decimal).strip()) for value in column.dropna().unique()}
-    return column.map(texts).astype(object)
+    text = column if kind == "string" else column.map(lambda value: as_text(value, decimal), na_action="ignore")
+    return text.map({one: unicodedata.normalize("NFC", one.strip()) for one in text.dropna().unique()}).astype(object)
 
 
 def is_text(column: pd.Series) -> bool:
@@ -279,7 +284,7 @@ def is_text(column: pd.Series) -> bool:
 def _is_numbers(column: pd.Series) -> bool:
     "Whether most of the text in `column` spells numbers, or it is all dots."
     text = column.dropna().drop_duplicates()
-    return is_text(column) and 2 * has_number(text.to_frame()).to_numpy().sum() >= text.ne(".").sum()
+    return 2 * has_number(text.to_frame()).to_numpy().sum() >= text.ne(".").sum()
 
 
 def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
@@ -322,7 +327,7 @@ def read_table(
     _check_options(decimal, missing)
     notes: list[str] = []
     if isinstance(source, str | PathLike):
-        table, separator = _read_file(source, wanted, sheet, decimal, comment, marks, notes)
+        table, separator = _read_file(source, wanted, len(used or wanted), sheet, decimal, comment, marks, notes)
     elif not isinstance(source, pd.DataFrame):
         raise ModselError(f"Expected a path or a DataFrame, but got a value of type {type(source).__name__}.")
     elif sheet is not None or comment:
@@ -338,7 +343,8 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         texts = {name: _plain(column, decimal or ".") for name, column in table.items() if is_text(column)}
         table = table.assign(**texts)
-        spelling = [name for name in texts if (dots or decimal) and name not in labels and _is_numbers(table[name])]
+        asked = [name for name in texts if (dots or decimal) and name not in labels and is_text(table[name])]
+        spelling = [name for name in asked if split_unit(name)[0] == "DV" or _is_numbers(table[name])]
         table[spelling] = _typed(table[spelling], (), used, decimal, separator, notes)
     else:
         _check_totals(first.rename(first.name or "The first column"))
@@ -356,14 +362,14 @@ LARGEST_LABEL = 2**53  # past this, a float loses a whole number's last digits
 
 def numbered(column: pd.Series, notes: list[str]) -> pd.Series:
     "A `column` of labels from a file, as numbers if nothing is lost."
-    numbers = as_numbers(column)
-    if numbers.count() < column.count() or not (numbers.dropna().abs() < LARGEST_LABEL).all():
+    numbers, void = as_numbers(column), column.str.upper().isin(MISSING_NUMBERS)
+    if numbers.count() < column[~void].count() or not (numbers.dropna().abs() < LARGEST_LABEL).all():
         return column
-    if numbers.nunique() == column.nunique():
+    if numbers.nunique() == column[~void].nunique():
         return numbers
-    twins = column[numbers == numbers[numbers.duplicated() & ~column.duplicated()].iloc[0]].unique()
+    twins = column[numbers == numbers[numbers.duplicated() & numbers.notna() & ~column.duplicated()].iloc[0]].unique()
     notes.append(f"In {column.name}, {twins[0]} and {twins[1]} are taken as different labels.")
-    return column
+    return column.mask(void)
 
 # %% ../../../nbs/mixed/read/00_tables.ipynb #b3fa0aba
 def check_labels(
@@ -386,8 +392,8 @@ def check_labels(
 
 
 def _bare(labels: pd.Series) -> pd.Series:
-    "`labels` without what a typist may vary: case, width, spaces, a full stop, and a `#` in front."
-    return labels.str.normalize("NFKC").str.casefold().str.replace(r"^#(?=.)|\s+|(?<=\w)\.$", "", regex=True)
+    "`labels` without what a typist may vary: case, width, doubled spaces, a full stop, and a `#` in front."
+    return labels.str.normalize("NFKC").str.casefold().str.replace(r"^#(?=.)|\s(?=\s)|(?<=\w)\.$", "", regex=True)
 
 
 _GENOTYPE = r"(?:([a-z])/?\1)+"  # AA, Aa and aa differ by case alone
