@@ -1,9 +1,9 @@
 """How often a formula's default priors give strong support to the wrong model. See formula_priors.md.
 
-    python benchmarks/formula_priors.py [DATA_SETS]
+    python benchmarks/formula_priors.py [ROUNDS]
 
-Each pair of models meets that many data sets (15 by default) from the simpler one, and a third as many from the richer one, for each
-size of study and each scale.
+In one round, each pair of models meets three data sets from the simpler one and one from the richer, for each size of study and
+each scale.
 """
 
 import itertools
@@ -96,19 +96,19 @@ def log_bf(pair, frame, seed):
     return factor.log_bf if factor.reliable else np.nan
 
 
-def run(count):
+def one_round(number):
     """A row for each data set."""
-    rows, rng = [], np.random.default_rng(1)
-    for name, pair in PAIRS.items():
-        for study, scale, richer in itertools.product(STUDIES, range(len(SCALES)), (False, True)):
-            for seed in range(count // 3 if richer else count):
-                try:
-                    found = log_bf(pair, simulate(pair, study, scale, richer, rng), seed)
-                except ms.ModselError as error:
-                    print(f"Refused: {name}, {study}, {SCALES[scale]}: {error}", file=sys.stderr)
-                    found = np.nan
-                rows.append(dict(pair=name, study=study, scale=SCALES[scale], richer=richer, log_bf=found))
-        print(f"{name}: done after {time.process_time():.0f} s", file=sys.stderr)
+    rows, rng = [], np.random.default_rng(number)
+    for name, study, scale, richer in itertools.product(
+        PAIRS, STUDIES, range(len(SCALES)), (False, False, False, True)
+    ):
+        try:
+            found = log_bf(PAIRS[name], simulate(PAIRS[name], study, scale, richer, rng), len(rows))
+        except ms.ModselError as error:
+            print(f"Refused: {name}, {study}, {SCALES[scale]}: {error}", file=sys.stderr)
+            found = np.nan
+        rows.append(dict(pair=name, study=study, scale=SCALES[scale], richer=richer, log_bf=found))
+    print(f"Round {number + 1} ended after {time.process_time():.0f} s of CPU", file=sys.stderr)
     return pd.DataFrame(rows)
 
 
@@ -132,4 +132,4 @@ def report(found):
 
 
 if __name__ == "__main__":
-    report(run(int(sys.argv[1]) if len(sys.argv) > 1 else 15))
+    report(pd.concat(map(one_round, range(int(sys.argv[1]) if len(sys.argv) > 1 else 3)), ignore_index=True))
