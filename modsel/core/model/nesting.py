@@ -127,7 +127,8 @@ def _condensed(components: list[Component], n: int) -> list[NDArray]:
     ends = np.cumsum(np.square(sizes))
     found = np.zeros((0, ends[-1]))
     for probe in rng.normal(size=(max(sizes) + 1, n)):  # enough to fix each Σ, even from a single group
-        found = np.linalg.qr(np.vstack([found, np.hstack([one(probe).reshape(n, -1) for one in components])]), "r")
+        products = np.hstack([one(probe).reshape(n, -1) for one in components])
+        found = np.asarray(np.linalg.qr(np.vstack([found, products]), "r"))
     parts = zip(np.split(found, ends[:-1], axis=1), sizes, strict=True)
     return [part.reshape(len(found), q, q) / (np.linalg.norm(part) or 1) for part, q in parts]
 

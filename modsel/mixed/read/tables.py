@@ -342,7 +342,7 @@ def read_table(
     used, labels = list(table) if used is None else _among(table, used), _among(table, labels)
     if isinstance(source, pd.DataFrame):
         texts = {name: _plain(column, decimal or ".") for name, column in table.items() if is_text(column)}
-        table = table.assign(**texts)
+        table = pd.DataFrame(dict(table.items()) | texts)  # `assign` takes no column that is called "self"
         asked = [name for name in texts if (dots or decimal) and name not in labels and is_text(table[name])]
         spelling = [name for name in asked if split_unit(name)[0] == "DV" or _is_numbers(table[name])]
         table[spelling] = _typed(table[spelling], (), used, decimal, separator, notes)
