@@ -9,9 +9,9 @@ import numpy as np
 from scipy import signal
 
 import modsel as ms
-from modsel.interop.compute.steppingstone import evidence_from_runs
-from modsel.interop.read.mrbayes import read_mrbayes
-from modsel.interop.read.power_posteriors import Run
+from modsel.interop.stones.evidence import evidence_from_runs
+from modsel.interop.stones.logs import read_mrbayes
+from modsel.interop.stones.logs import LadderRun
 
 PRIMATES = -6468.908  # ± 0.002, by importance sampling with 300,000 draws
 MRBAYES = """#NEXUS
@@ -78,7 +78,7 @@ def main(seeds: int, folder: Path | None, analyses: int) -> None:
     pairs = [read_mrbayes(path) for path in paths.values()]
     for name, groups in {
         "two runs": pairs,
-        "two runs, `.ss` file alone": [[Run({}, run.ratios) for run in pair] for pair in pairs],
+        "two runs, `.ss` file alone": [[LadderRun({}, run.ratios) for run in pair] for pair in pairs],
         "one run": [[run] for pair in pairs for run in pair],
     }.items():
         show(f"MrBayes, {name}", [evidence_from_runs(runs, name="JC") for runs in groups], PRIMATES)

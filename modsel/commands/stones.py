@@ -13,7 +13,7 @@ import click
 
 from .output import Output, UserPath, unused, writing
 from ..verbs import compare
-from ..interop.compute.stone_files import analysis, read_stones
+from ..interop.stones.evidence import analysis, read_stones
 
 # %% ../../nbs/commands/05_stones.ipynb #86fa8c05
 def _models(files: tuple[Path, ...], pool: bool) -> dict[str, list[Path]]:

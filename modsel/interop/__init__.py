@@ -13,10 +13,9 @@ from typing import Any
 
 from ..core.errors import ModselError
 from ..core.model.protocol import StatisticalModel
-from .compute.density_evidence import evidence_from_draws
-from .compute.bridge_sampling import FromDraws
-from .compute.stone_files import evidence_from_stones, read_stones
-from .compute.statsmodels_fit import from_statsmodels
+from .draws import FromDraws, evidence_from_draws
+from .stones.evidence import evidence_from_stones, read_stones
+from .statsmodels.fits import from_statsmodels
 from .prior_transform import from_prior_transform
 
 _all_ = [
@@ -65,7 +64,7 @@ def from_pymc(
     """
     if find_spec("pymc") is None:
         raise ModselError("This needs PyMC: `pip install 'modsel[pymc]'`.")
-    from modsel.interop.pymc_models import PymcModel
+    from modsel.interop.pymc.models import PymcModel
 
     return PymcModel(model, name, data, n, potentials_are_likelihood)
 
