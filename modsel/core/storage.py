@@ -22,7 +22,8 @@ from .results import Evidence, Fit, Result
 from .table import Comparison, Entry
 
 # %% ../../nbs/core/10_storage.ipynb #d8fa959e
-_TYPES_OF_FORMAT_1 = {"newick": "phylo.TreeFit", "eta_draws": "mixed.PosteriorFit", "z": "mixed.PopulationFit"}
+_TYPES_OF_FORMAT_1 = {"newick": "phylo.TreeFit", "eta_draws": "mixed.PosteriorFit", "z": "mixed.MixedFit"}
+_RENAMED_TYPES = {"mixed.PopulationFit": "mixed.MixedFit", "mixed.FormulaFit": "mixed.MixedFit"}
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -44,7 +45,7 @@ def _build(kind: str, record: dict[str, Any], version: int) -> Any:
     if plain := {"entry": Entry, "comparison": Comparison, "loo": Loo}.get(kind):
         return plain(**record)
     record = _from_format_1(record) if version == 1 else record
-    name, base = record.pop("type"), {"fit": Fit, "evidence": Evidence}[kind]
+    name, base = _RENAMED_TYPES.get(written := record.pop("type"), written), {"fit": Fit, "evidence": Evidence}[kind]
     if (field := str(name).partition(".")[0]).isidentifier() and find_spec(f"modsel.{field}"):
         import_module(f"modsel.{field}")  # which defines the class
     own: Any = next((found for found in _subclasses(base) if vars(found).get("type_name", False) == name), base)

@@ -16,6 +16,7 @@ from ..data import path
 from .models import pk
 from .families.measurements import Normal
 from .formulas.formula import formula
+from .formulas.model import FormulaModel
 from .compute.population import PopulationModel, model
 
 # %% ../../nbs/mixed/30_examples.ipynb #6fd5ce4e
@@ -52,11 +53,11 @@ def phenobarbital() -> PopulationModel:
     return injected(path("phenobarbital.csv"))
 
 
-def sleep_study() -> PopulationModel:
+def sleep_study() -> FormulaModel:
     "Reaction times of 18 people over ten days of short sleep: a line for each."
     return formula("Reaction ~ Days + (Days | Subject)", path("sleepstudy.csv"))
 
 
-def cbpp() -> PopulationModel:
+def cbpp() -> FormulaModel:
     "New cases of a cattle disease in 15 herds, over four periods."
     return formula("cbind(incidence, size - incidence) ~ factor(period) + (1 | herd)", path("cbpp.csv"))

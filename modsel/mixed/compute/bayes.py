@@ -22,7 +22,8 @@ from .marginal import marginal_logliks
 from .approximations import FOCE
 from ..read.records import Batch
 from .convergence import Convergence
-from .fits import PopulationFit, make_fit
+from .fits import make_fit
+from ..shared.mixed_fit import MixedFit
 from .integrand import Integrand, cholesky, inverse_root, log_det, stencil
 from .methods import optimum_by
 from .mle import find_optimum
@@ -137,7 +138,7 @@ class _Target:
 
 # %% ../../../nbs/mixed/compute/10_bayes.ipynb #a88b54ff
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PosteriorFit(PopulationFit):
+class PosteriorFit(MixedFit):
     "A fit that holds draws from the posterior."
 
     type_name = "mixed.PosteriorFit"
@@ -146,11 +147,6 @@ class PosteriorFit(PopulationFit):
     r_hat: dict[str, float]
     ess: dict[str, float]  # effective sample size
     divergences: int
-
-    def draw_values(self, rng: np.random.Generator, count: int) -> NDArray:
-        "`count` of the posterior draws, chosen by `rng`, as rows of values."
-        chosen = rng.integers(next(iter(self.draws.values())).size, size=count)
-        return self.model.parameters.pack({name: draws.ravel()[chosen] for name, draws in self.draws.items()})
 
     def table(self, kind: str | None = None) -> pd.DataFrame:
         "The posterior mean, standard deviation and 95% interval of each parameter, and its diagnostics."

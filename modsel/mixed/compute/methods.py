@@ -17,7 +17,8 @@ from ...core.errors import ModselError
 from .approximations import FO, FOCE, Approximation
 from ..families.measurements import LOG_2PI
 from .convergence import Convergence, check_convergence
-from .fits import PopulationFit, describe_peak, make_fit
+from .fits import describe_peak, make_fit
+from ..shared.mixed_fit import MixedFit
 from .integrand import Expansion, Integrand, Outcome
 from .objective import LogPrior
 from .other_peaks import other_peaks
@@ -91,7 +92,7 @@ def optimum_by(
     return find_optimum(integrand, method, start, z, log_prior, interior)
 
 # %% ../../../nbs/mixed/compute/08_methods.ipynb #18886aad
-def maximum(model: Any, method: Approximation, log_prior: LogPrior | None = None, /, **labels: Any) -> PopulationFit:
+def maximum(model: Any, method: Approximation, log_prior: LogPrior | None = None, /, **labels: Any) -> MixedFit:
     "Fit `model` by an approximation."
     integrand: Integrand = model.likelihood
     optimum = optimum_by(integrand, method, log_prior)
@@ -136,7 +137,7 @@ class MAP:
 
     method: Approximation = FOCE()
 
-    def estimate(self, model: Any) -> PopulationFit:
+    def estimate(self, model: Any) -> MixedFit:
         "Fit `model`."
         if not isinstance(self.method, Approximation):
             raise ModselError(f"`MAP` takes FO(), FOCE(), LaplaceI() or Quadrature(), not {self.method!r}.")
@@ -156,7 +157,7 @@ class JointMAP(Approximation):
         spread = sum(np.where(present[:, i], np.log(abs(row[i])) + LOG_2PI / 2, 0) for i, row in rows)
         return here.log_joint - spread, here
 
-    def estimate(self, model: Any) -> PopulationFit:
+    def estimate(self, model: Any) -> MixedFit:
         "Fit `model`."
         integrand, parameters = model.likelihood, model.parameters
         log_prior, start, sds = prior_density(parameters), starting_values(integrand, True), parameters.sds

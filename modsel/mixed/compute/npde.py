@@ -9,32 +9,21 @@ __all__ = ['npde']
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import special
 
 from ...core.errors import ModselError
 from .integrand import Integrand
-from .replicates import censoring_limits
 from ..read.records import Batch
+from ..shared.residuals import normal_scores
+from ..shared.simulated_studies import censoring_limits
 
-# %% ../../../nbs/mixed/compute/20_npde.ipynb #1402e604
+# %% ../../../nbs/mixed/compute/20_npde.ipynb #ce854a28
 def _impute(pool: NDArray, low: float, high: float, rng: Generator) -> None:
     "Draw afresh the simulated values between `low` and `high`, and the real one, which is first, if it lies there."
     inside = (pool >= low) & (pool <= high)
     if len(donors := pool[1:][inside[1:]]):
         pool[inside] = rng.choice(donors, inside.sum())
 
-
-def _normal_scores(pool: NDArray, rng: Generator) -> NDArray:
-    "The score of the first of the series in `pool`, which is [series, observation], among the others."
-    if not np.isfinite(pool).all():
-        return np.full(pool.shape[1], np.nan)
-    centred = (pool - pool.mean(0)) / (pool.std(0) + 1e-300)
-    root = np.linalg.cholesky(centred.T @ centred / len(pool) + 1e-9 * np.eye(pool.shape[1]))
-    white = centred @ np.linalg.inv(root).T
-    ranks = (white < white[0]).sum(0) + rng.integers((white == white[0]).sum(0))
-    return special.ndtri((ranks + 0.5) / len(pool))
-
-# %% ../../../nbs/mixed/compute/20_npde.ipynb #b2fe1ce6
+# %% ../../../nbs/mixed/compute/20_npde.ipynb #1402e604
 @np.errstate(all="ignore")
 def npde(integrand: Integrand, values: NDArray, count: int, rng: Generator) -> NDArray:
     "For each row of the data its NPDE at `values`, from `count` simulations. NaN where there is none."
@@ -62,5 +51,5 @@ def npde(integrand: Integrand, values: NDArray, count: int, rng: Generator) -> N
                 (low, high), other = limits[:, rows[j]], far[rows[j]]
                 _impute(pool[:, j], np.fmax(other, -np.inf) if sides[j] > 0 else -np.inf, low, rng)
                 _impute(pool[:, j], high, np.fmin(other, np.inf) if sides[j] < 0 else np.inf, rng)
-            scores[rows[seen]] = _normal_scores(pool[:, seen], rng)
+            scores[rows[seen]] = normal_scores(pool[:, seen], rng)
     return scores

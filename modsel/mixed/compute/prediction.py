@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from ...core.errors import ModselError
 from ...core.model.priors import constrain, unconstrain
-from ...core.workers import Seed, fix_seed
 from .integrand import Integrand, inverse_root
 from ..models.parameters import Parameters
 from ..read.datasets import Data, read_new
 from ..read.records import Batch, Study
 from ..read.tables import place
+from ..shared.mixed_fit import Forecast
 
 # %% ../../../nbs/mixed/compute/18_prediction.ipynb #adbfff8d
 def _new_rows(new: Any, like: Data, **options: Any) -> Data:
@@ -74,6 +74,18 @@ def wald_draws(parameters: Parameters, values: NDArray, covariance: NDArray, rng
     return parameters.pack(dict(zip(parameters.names, rows.T, strict=True)))
 
 
+def _draw_values(fit: Any, rng: Generator) -> NDArray:
+    "Rows of values that show how uncertain the estimates are: from the posterior, if the fit has draws from it."
+    parameters = fit.model.parameters
+    if draws := getattr(fit, "draws", None):
+        chosen = rng.integers(next(iter(draws.values())).size, size=DRAWS)
+        return parameters.pack({name: own.ravel()[chosen] for name, own in draws.items()})
+    if not fit.covariances:
+        raise ModselError(f"'{fit.name}' has no standard errors, so no interval. {' '.join(fit.problems)}".strip())
+    covariance = next(iter(fit.covariances.values())).loc[parameters.names, parameters.names].to_numpy()
+    return wald_draws(parameters, fit.values, covariance, rng, DRAWS)
+
+
 def _conditional_draws(fit: Any, subjects: NDArray, rows: NDArray, rng: Generator) -> NDArray:
     "Effects z of the fit's `subjects` given their data, as [row of values, subject, effect]."
     integrand, parameters = fit.model.likelihood, fit.model.parameters
@@ -89,13 +101,11 @@ def _conditional_draws(fit: Any, subjects: NDArray, rows: NDArray, rng: Generato
 
 # %% ../../../nbs/mixed/compute/18_prediction.ipynb #f74799f3
 @np.errstate(all="ignore")
-def predict(
-    fit: Any, new: Any, random: bool, interval: float | None, noise: bool, seed: Seed, **options: Any
-) -> pd.DataFrame:
-    "What `PopulationFit.predict` returns."
-    if interval is not None and not (isinstance(interval, float) and 0 < interval < 1):
-        raise ModselError(f"`interval` is a level between 0 and 1, such as 0.95, or None. It is {interval!r}.")
-    model, rng = fit.model, np.random.default_rng(fix_seed(seed))
+def predict(fit: Any, new: Any, asked: Forecast, **options: Any) -> pd.DataFrame:
+    "The predictions of a function for `new` rows, which are read with the `options`."
+    if asked.scale == "link":
+        raise ModselError("A function has no linear predictor. Leave out `scale`.")
+    model, rng, random = fit.model, asked.generator(), asked.random
     data = model.data if new is None else _new_rows(new, model.data, **options)
     study = Study(data, data.observed | (data.table.EVID != 0).any())
     integrand = Integrand(model.likelihood.function, model.structure.parameters(study), study)
@@ -107,20 +117,19 @@ def predict(
 
     modes = with_own(np.zeros(effects.shape), fit.z[subjects], integrand.everyone)
     found = dict(prediction=integrand.tabulate(fit.values, modes[None], lambda outcome: outcome.predictions())[0, 0])
-    if interval is not None:
-        rows, ends = fit.draw_values(rng, DRAWS), np.full((2, len(data.table)), np.nan)
+    if asked.interval is not None:
+        rows, ends = _draw_values(fit, rng), np.full((2, len(data.table)), np.nan)
         for block in integrand.blocks(DRAWS // 10, integrand.everyone):
             batch, z = Batch(study, block), random * rng.normal(size=(DRAWS, len(block), integrand.q))
             if (seen := known[block].any(1)).any():
                 own = _conditional_draws(fit, subjects[block[seen]], rows, rng)
                 z[:, seen] = with_own(z[:, seen], own, block[seen])
             outcome = integrand.outcome(batch, rows[None, :, None], z[None])
-            drawn = (outcome.draw(rng) if noise else outcome.predictions())[0][:, batch.real]
-            ends[:, batch.rows[batch.real]] = np.quantile(drawn, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
+            drawn = (outcome.draw(rng) if asked.noise else outcome.predictions())[0][:, batch.real]
+            ends[:, batch.rows[batch.real]] = asked.ends(drawn)
         found |= dict(low=ends[0], high=ends[1])
     table = pd.DataFrame(found, data.table.index)
     for row in np.flatnonzero(table.isna().any(axis=1) & data.observed)[:1]:
         what = "prediction" if np.isnan(table.prediction.iloc[row]) else "interval: some draws of the estimates fail"
         raise ModselError(f"For {place(data.table, row)} the model has no {what}. {study.trouble}".strip())
-    table = table[data.observed].sort_index(kind="stable")
-    return table.set_axis(new.index[table.index - 1]) if isinstance(new, pd.DataFrame) else table
+    return table[data.observed].sort_index(kind="stable")

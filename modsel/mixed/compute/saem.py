@@ -18,7 +18,8 @@ from ...core.workers import Seed, fix_seed
 from .marginal import marginal_logliks
 from ..read.records import Batch
 from .convergence import check_convergence
-from .fits import PopulationFit, describe_peak, make_fit
+from .fits import describe_peak, make_fit
+from ..shared.mixed_fit import MixedFit
 from .other_peaks import other_peaks
 from .integrand import Integrand, cholesky, inverse_root, stencil
 from .methods import starting_values
@@ -144,7 +145,7 @@ class SAEM:
             check_count(name, 1 if getattr(self, name) is None else getattr(self, name))
 
     @np.errstate(all="ignore")
-    def estimate(self, model: Any) -> PopulationFit:
+    def estimate(self, model: Any) -> MixedFit:
         "Fit `model`."
         integrand, seed = model.likelihood, fix_seed(self.seed)
         count = self.chains or -(-100 // integrand.study.size)

@@ -11,8 +11,7 @@ from typing import Any
 
 from ...core.errors import ModselError
 from .default_priors import Standardized
-from .model import MixedModel
-from .one_factor import FormulaModel, is_population
+from .model import FormulaModel
 from .specification import specify
 from ..read.tables import Source
 
@@ -33,7 +32,7 @@ def formula(
     missing: Collection[float] | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
-) -> Any:
+) -> FormulaModel:
     """A linear or generalised linear mixed model, in lme4's notation.
 
     Parameters
@@ -74,9 +73,9 @@ def formula(
     Returns
     -------
     model
-        Its `notes` say what was left out or assumed, and go with each of its results. It is also a `PopulationModel` if
-        it has at most one grouping factor, one of the first four families with its default link, and no zero
-        inflation, weights, REML or default priors.
+        Its `notes` say what was left out or assumed, and go with each of its results. With at most one grouping factor,
+        and no weights that multiply the likelihood, it also takes every method of fitting, such as `FOCE()`, and has the
+        methods of a `PopulationModel`, such as `fixing` and `marginal`.
 
     Raises
     ------
@@ -97,11 +96,6 @@ def formula(
     spec = specify(text, data, family, link, zero_inflation, weights, jacobian, **given)
     name = name or " ".join(text.split())
     if isinstance(priors, str):
-        return MixedModel(spec, name, reml, Standardized(spec, jzs=priors == "jzs"))
-    hierarchical = any(callable(prior) and not hasattr(prior, "cdf") for prior in (priors or {}).values())
-    model = (
-        FormulaModel(spec, name)
-        if is_population(spec) and not reml and not hierarchical
-        else MixedModel(spec, name, reml)
-    )
+        return FormulaModel(spec, name, reml, Standardized(spec, jzs=priors == "jzs"))
+    model = FormulaModel(spec, name, reml)
     return model.with_priors(**priors) if priors else model

@@ -22,8 +22,9 @@ from ...core.evidence.estimate import check_priors, evidence
 from ...core.table import Comparison, Entry
 from ...core.workers import Seed, child_seed, fix_seed
 from ...core.model.probes import spread_checked
-from ..compute.fits import PopulationFit
+from ..shared.mixed_fit import MixedFit
 from ..compute.population import PopulationModel
+from ..shared.mixed_fit import MixedModel
 
 # %% ../../../nbs/mixed/present/03_selection.ipynb #9ee05b82
 _HYBRID = "BIC is the hybrid one: ln(subjects) for each parameter that varies between subjects, and ln(n) for the rest."
@@ -33,7 +34,7 @@ def _hybrid(entry: Entry) -> Entry:
     found: Any = entry.fit
     if found is None:
         return entry
-    if not isinstance(found, PopulationFit):
+    if not isinstance(found, MixedFit):
         raise ModselError(f"'{entry.name}' is not a fit of a population model, so it has no hybrid BIC.")
     return replace(entry, fit=replace(found, penalty=found.bic_hybrid + 2 * found.loglik))
 
@@ -140,10 +141,11 @@ def search(
     """
     if by not in ("lrt", "aic", "bic", "hybrid", "evidence"):
         raise ModselError(f'`by` must be "lrt", "aic", "bic", "hybrid" or "evidence", not {by!r}.')
-    if not (isinstance(model, PopulationModel) and isinstance(effects, Mapping) and 0 < add < 1 and 0 < keep < 1):
+    if not (isinstance(model, MixedModel) and isinstance(effects, Mapping) and 0 < add < 1 and 0 < keep < 1):
         raise ModselError(
             '`search` takes a population model, effects such as `dict(cl=["WT"])`, and p-values in (0, 1).'
         )
+    model = model.as_population()
     listed = [
         (name, *([one] if isinstance(one, str) else one))
         for name, own in effects.items()
