@@ -27,8 +27,7 @@ from .core.evidence.estimate import evidence
 from .core.evidence.steppingstone import Steppingstone
 from .core.evidence.thermodynamic import Thermodynamic
 from .core.model.function import Model
-from .core.model.multivariate import LKJ
-from .core.model.ordered import Ordered
+from .core.model.multivariate import LKJ, Ordered
 from .core.model.parameters import Bounded, Positive, Real
 from .core.results import Evidence, Fit
 from .core.compare.sensitivity import Sensitivity, sensitivity

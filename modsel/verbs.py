@@ -22,7 +22,7 @@ from .core.model.protocol import HasRemarks, HasSimulation
 from .core.optimize.mle import at_least, fit
 from .core.results import Evidence, Fit
 from .core.scoring import Plan, gather, score
-from .core.shelf import Shelf
+from .core.storage import ResultCache
 from .core.table import Comparison, checked_odds, criterion
 from .core.text import PREDICTIVE
 from .core.workers import Progress, Seed, child_seed, fix_seed, spread
@@ -83,11 +83,11 @@ def compare(
     if not isinstance(items, Iterable) or isinstance(items, str):
         raise ModselError("`compare` takes a list of models, fits or evidences: `compare([a, b])`.")
     given = {name: adopt(item) for name, item in items.items()} if isinstance(items, Mapping) else [*map(adopt, items)]
-    candidates, by, shelf = gather(given, same_data), criterion(by), None if keep is None else Shelf(keep)
+    candidates, by, cache = gather(given, same_data), criterion(by), None if keep is None else ResultCache(keep)
     notes = check_same_data(list(given.values() if isinstance(given, dict) else given), same_data)
-    seed = shelf.seed(seed) if shelf else fix_seed(seed)
+    seed = cache.seed(seed) if cache else fix_seed(seed)
     checked_odds([candidate.name for candidate in candidates], prior_odds)  # refuse bad odds before the work, not after
-    entries = score(candidates, Plan(evidence, se, seed, by in PREDICTIVE), n_jobs, progress, shelf)
+    entries = score(candidates, Plan(evidence, se, seed, by in PREDICTIVE), n_jobs, progress, cache)
     fits = [entry.fit for entry in entries if entry.fit]
     notes += next((one.model.remarks(fits, seed) for one in fits if isinstance(one.model, HasRemarks)), [])
     sampled = any(entry.evidence and not c.evidence for entry, c in zip(entries, candidates, strict=True))

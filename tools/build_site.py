@@ -18,7 +18,7 @@ from nbdev.frontmatter import FrontmatterProc
 from nbdev.process import NBProcessor
 from nbdev.processors import hide_line, strip_ansi
 
-from modsel.commands.stills import WIDGET
+from modsel.commands.lab import WIDGET
 
 ROOT = NBS.parent
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"

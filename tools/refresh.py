@@ -13,7 +13,7 @@ from nbdev.doclinks import nbglob
 from nbformat import NotebookNode
 from PIL import Image
 
-from modsel.commands.stills import WIDGET, as_still
+from modsel.commands.lab import WIDGET, as_still
 
 
 def palette(png: bytes) -> tuple[Image.Image, bytes]:

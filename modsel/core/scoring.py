@@ -22,7 +22,7 @@ from .model.probes import spread_checked
 from .model.protocol import StatisticalModel, integrand_of
 from .optimize.mle import at_least, fit
 from .results import Evidence, Fit, Result
-from .shelf import Shelf
+from .storage import ResultCache
 from .table import Entry
 from .workers import Progress, check_jobs, child_seed
 
@@ -129,12 +129,12 @@ def score(
     plan: Plan,
     n_jobs: int = 1,
     progress: Progress | None = None,
-    shelf: Shelf | None = None,
+    cache: ResultCache | None = None,
 ) -> list[Entry]:
     "An entry for each candidate. One that fails keeps its reason. If all fail, the first error is raised."
     check_se(plan.se)
     check_jobs(n_jobs)
-    kept = {c.name: shelf.get(c.model, _settings(plan, c)) for c in candidates if shelf and c.model}
+    kept = {c.name: cache.get(c.model, _settings(plan, c)) for c in candidates if cache and c.model}
     done, errors = {name: entry for name, entry in kept.items() if entry}, {}
     if progress:
         progress(len(done), len(candidates), "")
@@ -142,8 +142,8 @@ def score(
     for c, (entry, error), notes in spread_checked(partial(_score, plan), waiting, n_jobs, _about):
         errors[c.name] = error
         entry = entry.with_model(c.model) if c.model and n_jobs != 1 else entry
-        if shelf and c.model:
-            notes += shelf.put(c.model, _settings(plan, c), entry)
+        if cache and c.model:
+            notes += cache.put(c.model, _settings(plan, c), entry)
         done[c.name] = replace(entry, notes=entry.notes + notes)
         if progress:
             progress(len(done), len(candidates), c.name)

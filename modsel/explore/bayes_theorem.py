@@ -11,9 +11,7 @@ from scipy import stats
 
 from ..core.factors import times
 from ..core.plots import BLUE, GREEN, GREY, ORANGE, SKY
-from .controls import round_numbers, slider
-from .scenes import Scene, label, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, panels, round_numbers, slider
 from ..marginal import log_area
 
 # %% ../../nbs/explore/10_bayes_theorem.ipynb #c4286faf

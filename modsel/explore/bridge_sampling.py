@@ -13,9 +13,7 @@ from scipy import special, stats
 
 from ..bridging import bridge_sampling
 from ..core.plots import BLUE, GREEN, ORANGE, SKY
-from .controls import menu, round_numbers, seed_slider, slider
-from .scenes import Scene, label, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, menu, panels, round_numbers, seed_slider, slider
 
 # %% ../../nbs/explore/17_bridge_sampling.ipynb #57f453e1
 PEAKS = NO_PEAK, MISSED, FOUND = "none", "missed by the sampler", "found by the sampler"

@@ -20,9 +20,7 @@ from ..core.evidence.estimate import evidence
 from ..core.plots import BLUE, ORANGE
 from ..core.text import strength, times, with_error
 from ..core.weights import log_sum
-from .controls import control_style, menu, row, slider
-from .scenes import Scene, label, panels
-from .views import Explorer, SceneView, text
+from .views import Explorer, Scene, SceneView, control_style, label, menu, panels, row, slider, text
 from ..trees import clade_probability
 
 # %% ../../nbs/explore/19_clade_support.ipynb #898f59c2

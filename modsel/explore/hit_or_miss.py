@@ -10,9 +10,7 @@ import numpy as np
 from scipy import stats
 
 from ..core.plots import BLUE, GREEN, RED, SKY
-from .controls import menu, round_numbers, seed_slider, slider
-from .scenes import Scene, label, log_scale, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, log_scale, menu, panels, round_numbers, seed_slider, slider
 from ..montecarlo import throw_darts
 
 # %% ../../nbs/explore/12_hit_or_miss.ipynb #15d60e43

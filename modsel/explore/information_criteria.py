@@ -18,9 +18,17 @@ from scipy.special import gammaln, xlogy
 from ..core.errors import ModselError
 from ..core.plots import BLUE, GREEN, GREY, ORANGE, SKY
 from ..criteria import aic, bic
-from .controls import control_style, round_numbers, seed_slider, slider
-from .scenes import Scene, label, log_scale, panels
-from .views import Explorer
+from modsel.explore.views import (
+    Explorer,
+    Scene,
+    control_style,
+    label,
+    log_scale,
+    panels,
+    round_numbers,
+    seed_slider,
+    slider,
+)
 
 # %% ../../nbs/explore/14_information_criteria.ipynb #15389e14
 MOST_TYPED = 1_000_000  # characters

@@ -15,9 +15,7 @@ from numpy.typing import NDArray
 from scipy import special, stats
 
 from ..core.plots import BLUE, GREEN, RED, SKY
-from .controls import menu, slider
-from .scenes import Scene, label, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, menu, panels, slider
 from ..latent import one_step_ahead
 from ..marginal import log_area
 

@@ -13,9 +13,7 @@ from ..core.factors import strength
 from ..core.plots import BLUE, ORANGE, SKY
 from ..core.results import with_error
 from ..core.weights import effective_size, log_mean
-from .controls import round_numbers, seed_slider, slider
-from .scenes import Scene, label, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, panels, round_numbers, seed_slider, slider
 from ..marginal import k80_loglik, log_area, simulate_pair
 
 # %% ../../nbs/explore/11_likelihood_surface.ipynb #d49a0eee

@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special, stats
 
 from ..core.plots import BLUE, GREY, ORANGE, SKY
-from .controls import round_numbers, slider
-from .scenes import Scene, label, log_scale, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, log_scale, panels, round_numbers, slider
 
 # %% ../../nbs/explore/18_predictive_scores.ipynb #c1cb17f1
 WIDTHS = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000]

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from ..core.plots import BLUE, GREY, ORANGE, PURPLE, SKY
-from .controls import round_numbers, seed_slider, slider
-from .scenes import Scene, label, log_scale, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, log_scale, panels, round_numbers, seed_slider, slider
 from ..latent import integrate_out
 
 # %% ../../nbs/explore/15_random_effects.ipynb #a5543f9e

@@ -27,9 +27,7 @@ from ..core.results import with_error
 from ..core.compare.sensitivity import sensitivity
 from ..core.scoring import Item
 from ..core.table import Comparison, Entry
-from .controls import control_style, menu, row
-from .scenes import Scene
-from .views import Explorer, SceneView
+from .views import Explorer, Scene, SceneView, control_style, menu, row
 
 # %% ../../nbs/explore/20_results.ipynb #0cc02a60
 MOST = 8  # candidates in the picture

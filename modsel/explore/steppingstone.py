@@ -13,9 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..core.ladders import ladder
 from ..core.plots import BLUE, GREEN, RED, SKY
-from .controls import menu, round_numbers, seed_slider, slider
-from .scenes import Scene, label, panels
-from .views import Explorer
+from .views import Explorer, Scene, label, menu, panels, round_numbers, seed_slider, slider
 from ..steppingstones import Coin, cross, log_stone, log_stone_by_darts
 
 # %% ../../nbs/explore/13_steppingstone.ipynb #8db11d9b

@@ -20,7 +20,7 @@ from ..model.probes import spread_checked
 from ..model.protocol import StatisticalModel, check_model, integrand_of
 from ..text import RESOLVED, remarks
 from ..results import Evidence
-from ..model.widening import widen
+from ..model.prior_kinds import widen
 from ..workers import Seed, child_seed, fix_seed
 
 if TYPE_CHECKING:

@@ -18,11 +18,17 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..errors import ModselError
-from .discrete import Discrete, as_integers, is_discrete
-from .ordered import Ordered, OrderStatistics
-from .prior_kinds import as_prior, check_area, multivariate
-from .priors import Prior, frozen_arguments, is_univariate, univariate
-from .widening import Widened, widen
+from modsel.core.model.priors import (
+    Discrete,
+    Prior,
+    as_integers,
+    frozen_arguments,
+    is_discrete,
+    is_univariate,
+    univariate,
+)
+from .multivariate import Ordered, OrderStatistics
+from .prior_kinds import Widened, as_prior, check_area, multivariate, widen
 
 Values = Mapping[str, NDArray]
 

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['LOG_LIMIT', 'constrain', 'unconstrain', 'Prior', 'frozen_arguments', 'Univariate', 'HeavyTailed', 'VonMises',
-           'NoPrior', 'is_univariate', 'univariate']
+           'NoPrior', 'is_univariate', 'univariate', 'rounded', 'unrounded', 'as_integers', 'is_discrete', 'Discrete',
+           'Categorical']
 
-# %% ../../../nbs/core/model/01_priors.ipynb #150f0ced
+# %% ../../../nbs/core/model/01_priors.ipynb #fa6d576b
 from typing import Any, Protocol
 
 import numpy as np
@@ -306,3 +307,93 @@ def univariate(
     "The prior of independent numbers, or of angles."
     circular = isinstance(getattr(dist, "dist", None), type(scipy.stats.vonmises))
     return (VonMises if circular else Univariate)(dist, *extent)
+
+# %% ../../../nbs/core/model/01_priors.ipynb #58b72b08
+_LARGEST = 2.0**62  # a value past this is held here, so that it fits in an integer
+
+
+def rounded(
+    x: NDArray,  # Free coordinates
+    first: NDArray,  # The least value, which may be -inf
+    last: NDArray,  # The greatest, which may be inf
+) -> tuple[NDArray, NDArray]:
+    "Whole numbers, still as floats, and the log Jacobians that turn their probabilities into densities of `x`."
+    spread, log_jacobian = constrain(x, first - 0.5, last + 0.5)
+    return np.rint(spread).clip(first, last), log_jacobian
+
+
+def unrounded(
+    value: NDArray,  # Whole numbers, or numbers within a half of them
+    first: NDArray,  # The least value
+    last: NDArray,  # The greatest
+) -> NDArray:
+    "Free coordinates that `rounded` takes to `value`."
+    return unconstrain(value, first - 0.5, last + 0.5)
+
+
+def as_integers(
+    value: NDArray,  # Whole numbers, or NaN where the prior is undefined
+) -> NDArray:
+    "The same as integers, with which a likelihood can index."
+    return np.nan_to_num(value).clip(-_LARGEST, _LARGEST).astype(np.int64)
+
+# %% ../../../nbs/core/model/01_priors.ipynb #05c06d7c
+def is_discrete(
+    dist: Any,  # Anything that was given as a prior
+) -> bool:
+    "Whether it is a univariate discrete distribution that has its parameters."
+    if hasattr(dist, "icdf") and not isinstance(dist, type):
+        return any(kind.__name__ == "DiscreteDistribution" for kind in type(dist).__mro__)
+    return hasattr(dist, "xk") or isinstance(getattr(dist, "dist", None), scipy.stats.rv_discrete)
+
+
+class Discrete:
+    "Independent whole numbers from `dist`, in the `shape` of its arguments unless one is given."
+
+    discrete = True
+
+    def __init__(self, dist: Any, shape: tuple[int, ...] | None = None) -> None:
+        self.dist = dist
+        self.first, self.last = np.broadcast_arrays(*(np.asarray(end, float) for end in dist.support()))
+        self.shape = self.first.shape if shape is None else shape
+        self.size = int(np.prod(self.shape))
+
+    def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
+        value, log_jacobian = rounded(x.reshape(len(x), *self.shape), self.first, self.last)
+        return as_integers(value), (self.dist.logpmf(value) + log_jacobian).reshape(x.shape).sum(1)
+
+    def to_free(self, value: NDArray) -> NDArray:
+        return unrounded(value, self.first, self.last).reshape(len(value), self.size)
+
+    def draw(self, rng: Generator, count: int) -> NDArray:
+        shape = (count, *self.shape)
+        if not hasattr(self.dist, "rvs"):
+            value = self.dist.sample(shape[: len(shape) - self.first.ndim], rng=rng)
+        else:
+            try:
+                value = self.dist.rvs(size=shape, random_state=rng)
+            except (TypeError, ValueError):  # a count given as a float, or invalid parameters, where `ppf` is NaN
+                value = self.dist.ppf(rng.random(shape))
+        return self.to_free(value + rng.uniform(-0.5, 0.5, shape))
+
+    def location_scale(self) -> tuple[NDArray, NDArray]:
+        return np.zeros((1, self.size)), np.ones((1, self.size))  # to standardise would move the steps
+
+# %% ../../../nbs/core/model/01_priors.ipynb #d73af74a
+class Categorical(Discrete):
+    "One of the `points`, which are in order, with the given `chances`."
+
+    def __init__(self, points: NDArray, chances: NDArray) -> None:
+        points, chances = points[chances > 0], chances[chances > 0]
+        super().__init__(scipy.stats.rv_discrete(values=(np.arange(len(points)), chances)))
+        self.points = as_integers(points) if np.all(points % 1 == 0) else points
+
+    def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
+        rank, log_density = super().from_free(x)
+        return self.points[rank], log_density
+
+    def to_free(self, value: NDArray) -> NDArray:
+        return super().to_free(abs(value[:, None] - self.points).argmin(1))
+
+    def draw(self, rng: Generator, count: int) -> NDArray:
+        return super().to_free(self.dist.rvs(size=count, random_state=rng) + rng.uniform(-0.5, 0.5, count))

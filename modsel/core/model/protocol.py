@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from ..errors import ModselError
 from ..identity import Observations
-from .description import describe_prior
+from .prior_kinds import describe_prior
 from .space import Space
 from ..results import Evidence, Fit
 from ..workers import Progress

@@ -27,8 +27,7 @@ from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import ancestors
 
 from ...core.errors import ModselError
-from ...core.model.discrete import as_integers, rounded, unrounded
-from ...core.model.priors import LOG_LIMIT
+from ...core.model.priors import LOG_LIMIT, as_integers, rounded, unrounded
 from ...core.model.protocol import Values
 from ...core.model.space import Space, gradient_by_differences, usable_location_scale
 

@@ -16,7 +16,7 @@ import numpy as np
 from ...core.evidence.estimate import check_se
 from ...core.results import Fit
 from ...core.scoring import Candidate, Plan, Progress, gather, score
-from ...core.shelf import Shelf
+from ...core.storage import ResultCache
 from ...core.table import Comparison, Entry, criterion
 from ...core.workers import Seed, check_jobs, fix_seed
 from ..read.alignment import Alignment
@@ -68,11 +68,13 @@ def _on_other_trees(best: TreeModel, trees: Sequence[Tree]) -> list[TreeModel]:
     ]
 
 
-def _sampled(fits: Sequence[Fit], plan: Plan, n_jobs: int, progress: Progress, shelf: Shelf | None) -> dict[str, Entry]:
+def _sampled(
+    fits: Sequence[Fit], plan: Plan, n_jobs: int, progress: Progress, cache: ResultCache | None
+) -> dict[str, Entry]:
     "Each of `fits` with its model's evidence, by name."
-    # The shelf must see the model that is integrated: only that one has the prior of a +F model's frequencies.
+    # The cache must see the model that is integrated: only that one has the prior of a +F model's frequencies.
     rows = [Candidate(fit.name, fit.model.integrand(), replace(fit, se={})) for fit in fits]
-    found = score(rows, plan, n_jobs, lambda done, total, name: progress(done, total, f"Evidence {name}"), shelf)
+    found = score(rows, plan, n_jobs, lambda done, total, name: progress(done, total, f"Evidence {name}"), cache)
     return {
         fit.name: replace(entry, fit=fit, evidence=entry.evidence and replace(entry.evidence, model=fit.model))
         for fit, entry in zip(fits, found, strict=True)
@@ -153,8 +155,8 @@ def rank(
     check_se(se)
     check_jobs(n_jobs)
     by, report = criterion(by) or ("evidence" if evidence else "bic"), progress or quiet
-    shelf = None if keep is None else Shelf(keep)
-    seed = shelf.seed(seed) if shelf else fix_seed(seed)
+    cache = None if keep is None else ResultCache(keep)
+    seed = cache.seed(seed) if cache else fix_seed(seed)
     trees: list[Any] = list(tree) if isinstance(tree, list | tuple) else [tree]
     first, *others = trees or [None]
     for other in others:
@@ -180,7 +182,7 @@ def rank(
         chosen = [fit.model for fit in fits]
         chosen = chosen if models else contenders(chosen, report) + rivals
         wanted = [fit for fit in fits if fit.model in chosen]
-        sampled = _sampled(wanted, Plan(True, se, seed), n_jobs, report, shelf)
+        sampled = _sampled(wanted, Plan(True, se, seed), n_jobs, report, cache)
         entries = [sampled.get(entry.name, entry) for entry in entries]
         if left_out := len(fits) - len(wanted):
             notes.append(
