@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .convergence import Convergence
 from .other_peaks import Peak, rejection_gain
+from ..models.odes import FIT_AGAIN
 from ..models.pk import FLIP_FLOP
 from ..shared.mixed_fit import MixedFit
 
@@ -65,7 +66,9 @@ def make_fit(
     study = model.likelihood.study
     study.remarks = set()
     model.likelihood.conditional(values, 0 * z[None])
-    said, study.remarks = sorted(study.remarks), None
+    if FIT_AGAIN in study.remarks:
+        convergence = convergence._replace(problems=[*convergence.problems, FIT_AGAIN])
+    said, study.remarks = sorted(study.remarks - {FIT_AGAIN}), None
     params = dict(zip(names, parameters.reported(values).tolist(), strict=True))
     if more.get("other_peak"):
         convergence = _with_peak(convergence, more["other_peak"], params, parameters.typical, FLIP_FLOP in said)

@@ -100,6 +100,7 @@ def amounts(
     work: int,  # How many rows of scratch `advance` needs
     options: Mapping[str, ByCompartment],  # Any of the four options
     autonomous: bool = True,  # Whether the kinetics are the same at all times
+    only: NDArray | None = None,  # Positions in the batch: solve just those, and at the first point
 ) -> NDArray:  # [compartment, ..., subject, record]. Where it fails it is NaN, and the study's `trouble` says why
     "The amounts just after each record."
     from modsel.mixed.models.dosing import solve_events
@@ -114,8 +115,11 @@ def amounts(
         for target, value in zip(np.moveaxis(array, (0, 1), (-2, -1)), group, strict=True):
             target[...] = value
         packed.append(array.reshape(*array.shape[:3], points))
-    out = np.zeros((len(batch.subjects), batch.width, len(initial), points))
-    arrays = [*batch.study.schedule[:3], batch.subjects, *packed, out, np.zeros((work, points))]
+    subjects = batch.subjects
+    if only is not None:
+        subjects, packed, lead, points = subjects[only], [array[only, ..., :1].copy() for array in packed], (), 1
+    out = np.zeros((len(subjects), batch.width, len(initial), points))
+    arrays = [*batch.study.schedule[:3], subjects, *packed, out, np.zeros((work, points))]
     status = solve_events(advance, slopes, *arrays, autonomous)
     if status == NO_STEADY_STATE:
         batch.study.trouble = (

@@ -10,21 +10,10 @@ from collections.abc import Callable
 
 import numba
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
-from modsel.mixed.models.kernels import (
-    ADVANCE,
-    MATRIX,
-    NO_STEADY_STATE,
-    OPTIONS,
-    SLOPES,
-    SOLVED,
-    STACK,
-    copy,
-    factorize,
-    substitute,
-)
+from ...core.compiled import compiled
+from .kernels import NO_STEADY_STATE, OPTIONS, SOLVED, copy, factorize, substitute
 from ..read.records import CONSTANT_INFUSION
 
 # %% ../../../nbs/mixed/models/03_dosing.ipynb #1a8d3097
@@ -221,13 +210,7 @@ def _steady_state(
     return status
 
 # %% ../../../nbs/mixed/models/03_dosing.ipynb #1e0e296b
-@numba.njit(
-    types.int64(
-        types.FunctionType(ADVANCE), types.FunctionType(SLOPES), types.int64[::1], MATRIX, types.int64[:, ::1],
-        types.int64[::1], STACK, STACK, STACK, STACK, MATRIX, types.boolean,
-    ),
-    **OPTIONS,
-)  # fmt: skip
+@compiled
 def solve_events(
     advance: Callable,  # Carries the amounts over a stretch with no event
     slopes: Callable,  # The differential equations, which `advance` is handed

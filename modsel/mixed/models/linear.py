@@ -12,6 +12,7 @@ from collections.abc import Callable
 import numba
 from numpy.typing import NDArray
 
+from ...core.compiled import callback
 from .kernels import ADVANCE, OPTIONS, SLOPES, SOLVED
 
 # %% ../../../nbs/mixed/models/04_linear.ipynb #6436dd5d
@@ -21,7 +22,7 @@ def _filled(rate: float, time: float) -> float:
     return time if abs(rate * time) < 1e-100 else -math.expm1(-rate * time) / rate
 
 # %% ../../../nbs/mixed/models/04_linear.ipynb #7635984a
-@numba.cfunc(ADVANCE, **OPTIONS)
+@callback(ADVANCE)
 def advance_linear(
     slopes: Callable, y: NDArray, now: NDArray, stop: NDArray, inflow: NDArray, params: NDArray, work: NDArray
 ) -> int:
@@ -57,6 +58,6 @@ def advance_linear(
     return SOLVED
 
 
-@numba.cfunc(SLOPES, **OPTIONS)
+@callback(SLOPES)
 def no_slopes(time: NDArray, y: NDArray, params: NDArray, out: NDArray) -> None:
     "What a closed form takes in place of differential equations."

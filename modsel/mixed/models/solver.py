@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.compiled import callback
 from .kernels import ADVANCE, OPTIONS, SOLVED, TOO_MANY_STEPS, copy, factorize, substitute
 
 # %% ../../../nbs/mixed/models/05_solver.ipynb #5434bd10
@@ -167,7 +168,7 @@ def scratch_rows(n: int) -> int:
     return 10 * n + 5
 
 
-@numba.cfunc(ADVANCE, **OPTIONS)
+@callback(ADVANCE)
 def advance(
     slopes: Callable, y: NDArray, now: NDArray, stop: NDArray, inflow: NDArray, params: NDArray, work: NDArray
 ) -> int:

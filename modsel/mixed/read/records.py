@@ -288,4 +288,5 @@ def records(data: Data) -> Records:
         Each column of all its rows, as an array of [subject, record]. Reading one with a missing value is refused.
     """
     study = Study(data, np.ones(len(data.table), bool))
+    study.remarks = set()  # each call by hand is a result, and is checked as a fit's estimates are
     return Records(Batch(study, np.arange(study.size)))
