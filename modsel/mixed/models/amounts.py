@@ -103,8 +103,7 @@ def amounts(
     only: NDArray | None = None,  # Positions in the batch: solve just those, and at the first point
 ) -> NDArray:  # [compartment, ..., subject, record]. Where it fails it is NaN, and the study's `trouble` says why
     "The amounts just after each record."
-    from modsel.mixed.models.dosing import solve_events
-    from modsel.mixed.models.kernels import NO_STEADY_STATE, TOO_MANY_STEPS
+    from modsel.mixed.models.dosing import NO_STEADY_STATE, TOO_MANY_STEPS, solve_events
 
     groups = [params, deliveries(batch, len(initial), options), initial]
     shapes = [np.broadcast_shapes((len(batch.subjects), 1), *map(np.shape, group)) for group in groups]

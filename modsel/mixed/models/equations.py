@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 
 from ...core.compiled import compiled
 from ...core.errors import ModselError
-from .kernels import OPTIONS, SLOPES
+from .dosing import OPTIONS, SLOPES
 
 # %% ../../../nbs/mixed/models/08_equations.ipynb #fc476cbb
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))

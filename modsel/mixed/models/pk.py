@@ -85,7 +85,7 @@ def _concentration(
             _after_one_dose(np.maximum(time, 0), k, ka, size * u**2) for k, u in zip(rates, vectors[0], strict=True)
         )
         return sum(rest, first)
-    from modsel.mixed.models.linear import advance_linear, no_slopes
+    from modsel.mixed.models.dosing import advance_linear, no_slopes
 
     roots = [1.0, *(np.sqrt(v / volumes[0]) for v in volumes[1:])]
     there = [vectors[j][i] / roots[j] for i in range(n) for j in range(n)]

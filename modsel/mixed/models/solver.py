@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.compiled import callback
-from .kernels import ADVANCE, OPTIONS, SOLVED, TOO_MANY_STEPS, copy, factorize, substitute
+from .dosing import ADVANCE, OPTIONS, SOLVED, TOO_MANY_STEPS, copy, factorize, substitute
 
 # %% ../../../nbs/mixed/models/05_solver.ipynb #5434bd10
 _TIMES = np.array([0, 1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1])
