@@ -128,8 +128,8 @@ def report(found):
             print(f"| {' | '.join(key)} | {row(part)}")
         print()
     needless = found[~found.richer].groupby(["pair", "study", "scale"]).log_bf.agg(lambda own: (own > STRONG).sum())
-    print(f"| all | | {row(found)}\nThe most for one pair, study and scale: {needless.max()}, at {needless.idxmax()}")
+    print(f"| all | | {row(found)}\nThe most for one pair, study and scale: {needless.max()}")
 
 
 if __name__ == "__main__":
-    report(pd.concat(map(one_round, range(int(sys.argv[1]) if len(sys.argv) > 1 else 3)), ignore_index=True))
+    report(pd.concat(map(one_round, range(int(sys.argv[1]) if len(sys.argv) > 1 else 2)), ignore_index=True))
