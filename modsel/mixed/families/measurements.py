@@ -360,7 +360,7 @@ class Beta(Continuous, family="beta"):
         Above zero.
     """
 
-    support = "between 0 and 1, and neither of them"
+    support = "strictly between 0 and 1"
     links, dispersion = named_links("logit probit cloglog cauchit", PROBABILITY_LINKS), "phi"
 
     def __init__(self, mean: ArrayLike, precision: ArrayLike) -> None:

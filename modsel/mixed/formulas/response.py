@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import ModselError
+from ..families.distributions import FAMILIES, Mean
+from ..families.measurements import Normal
 from .design import Design
 from .factors import as_factor
 from .variables import evaluate, numbers
@@ -94,12 +96,21 @@ def _observed(design: Design, family: str, weights: pd.Series | None = None, inf
             ~values.isin([0, 1]),
             "that is impossible in one trial. For more, write cbind(successes, failures), or give the trials as weights.",
         )
-    if family in ("lognormal", "gamma", "beta"):
-        allowed = (values > 0) & (values < (1 if family == "beta" else np.inf)) | (values == 0) & inflated
-        where = "lies strictly between 0 and 1" if family == "beta" else "is above zero"
-        advice = "" if family == "lognormal" or inflated else ' For exact zeros, pass zero_inflation="~ 1".'
-        refuse(values, ~allowed, f"that is impossible for a {family} response, which {where}.{advice}")
-    return Response(_check_counts(values) if family in ("poisson", "negative_binomial") else values)
+        return Response(values)
+    values = _check_counts(values) if FAMILIES[family].discrete else values
+    _check_support(values, family, inflated)
+    return Response(values)
+
+
+@np.errstate(all="ignore")
+def _check_support(values: pd.Series, family: str, inflated: bool) -> None:
+    "Refuse a value that the family cannot give. Only the distribution's support is asked, so its mean is left open."
+    law, y = FAMILIES[family], values.to_numpy()
+    rows = law.of_formula(Mean(next(iter(law.links.values())), np.full(1, np.nan)), np.ones(1), 1.0)
+    wrong = ~(rows.allows(y, np.zeros(len(y))) | (y == 0) & inflated)
+    hurdle = family != "lognormal" and not y[wrong].any()
+    advice = ' For exact zeros, pass zero_inflation="~ 1".' * hurdle
+    refuse(values, wrong, f"that is impossible for a {family} response, which must be {law.support}.{advice}")
 
 # %% ../../../nbs/mixed/formulas/08_response.ipynb #b96b9b9f
 def _untransformed(design: Design) -> tuple[pd.Series, pd.Series]:
@@ -134,7 +145,7 @@ def read_response(
     response, written = _observed(design, family, weights, inflated), design.formula.response
     shares = np.ndim(response.trials) and np.asarray(design.response).size == len(response.values)
     if weights is not None and not shares:
-        normal = family in ("gaussian", "lognormal")
+        normal = issubclass(FAMILIES[family], Normal)
         refuse(
             weights,
             weights <= 0 if normal else weights < 0,

@@ -141,9 +141,7 @@ class Specification:
         if np.any((frequency := self.likelihood.rows.frequency) != 1):  # rows that count twice are other data
             observed = np.column_stack([observed, frequency])
         hurdle = self.zero and not FAMILIES[self.family].discrete
-        n = max(
-            round(np.broadcast_to(frequency, len(observed)).sum()), 1
-        )  # a row counts as often as its likelihood does
+        n = max(round(np.broadcast_to(frequency, len(observed)).sum()), 1)  # a row counts by its frequency
         return identify(
             observed, n=n, kind="probability and " * bool(hurdle) + self.likelihood.rows.family.kind, rows=rows
         )
@@ -185,7 +183,7 @@ def specify(
     found = design(text, data, [*(zero.predictors if zero else []), *weight], **options)
     pairs = isinstance(found.response, pd.DataFrame) and found.response.shape[1] > 1
     family = family or ("binomial" if pairs else "gaussian")
-    if zero and family in ("gaussian", "lognormal", "ordinal"):
+    if zero and (issubclass(FAMILIES[family], Normal) or family == "ordinal"):
         raise ModselError(f"Zero inflation goes with counts, a gamma or a beta, not with the {family} family.")
     if family == "ordinal" and not found.formula.fixed.intercept:
         raise ModselError("An ordinal model's thresholds are its intercept, so it cannot be removed. Drop the 0 or -1.")
