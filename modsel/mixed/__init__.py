@@ -22,15 +22,15 @@ from .shared.residuals import residuals
 from .models.odes import ode
 from .present.plots import plot_approximations, plot_etas, plot_individuals, plot_influence
 from .shared.residuals import plot_fit
-from .shared.bootstrap import bootstrap
+from .shared.resampling import bootstrap
 from .present.selection import compare_hybrid, search
-from .shared.simulated_studies import simulate, vpc
+from .shared.resampling import simulate, vpc
 from .compute.saem import SAEM
 from .read.datasets import Data, read_data
 from .families.counts import Bernoulli, Binomial, Poisson
 from .families.measurements import LogNormal, Normal, StudentT
 from .shared.mixed_fit import MixedFit
-from .formulas.formula import formula
+from .formulas.formula_model import formula
 from .compute.methods import MAP, JointMAP
 from .compute.population import PopulationModel, model
 from .read.records import records

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ...core.errors import ModselError
 from .integrand import Integrand
 from ..read.records import Batch
+from ..shared.resampling import censoring_limits
 from ..shared.residuals import normal_scores
-from ..shared.simulated_studies import censoring_limits
 
 # %% ../../../nbs/mixed/compute/20_npde.ipynb #ce854a28
 def _impute(pool: NDArray, low: float, high: float, rng: Generator) -> None:

@@ -17,7 +17,7 @@ from ...core.errors import ModselError
 from .integrand import Integrand
 from .nesting import paired_rows
 from ..read.datasets import Data
-from ..shared.simulated_studies import censoring_limits
+from ..shared.resampling import censoring_limits
 
 # %% ../../../nbs/mixed/compute/14_replicates.ipynb #cd218de1
 def draw_observations(integrand: Integrand, values: NDArray, count: int, rng: Generator) -> NDArray:
