@@ -158,7 +158,7 @@ def _answer(t: int, y: int, p: int, out: int, states: int, params: int, points: 
     slopes, errors = _answering.get()
 
     def array(address: int, rows: int) -> NDArray:
-        return np.ndarray((rows, points), float, (ctypes.c_double * (rows * points)).from_address(address))
+        return np.asarray((ctypes.c_double * (rows * points)).from_address(address)).reshape(rows, points)
 
     try:
         if not errors:

@@ -229,7 +229,9 @@ class System:
         while True:
             usual = np.minimum(study.schedule.spans[batch.subjects, None] / GRID, checked.briefest.get(study, np.inf))
             params = [self.tolerance, 0.0 if equations.autonomous else self.resolution or usual, *values]
-            settings = dict(params=params, initial=start, work=work, options=given, autonomous=equations.autonomous)
+            settings = dict[str, Any](
+                params=params, initial=start, work=work, options=given, autonomous=equations.autonomous
+            )
             solve, was_compiled = partial(amounts, batch, advance, **settings), equations.code is not None
             if checked.holds(Solution(batch, params, solve, found := equations.solve(solve))):
                 break
