@@ -6,7 +6,6 @@
 __all__ = ['Factors', 'Structure', 'boundary_count', 'structure_of', 'from_statsmodels']
 
 # %% ../../../nbs/interop/statsmodels/01_fits.ipynb #a09cbd3b
-import copy
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,14 @@ from typing import Any
 
 import numpy as np
 import scipy
-from .likelihoods import ResultLikelihood, fixed_scale, is_a, read_likelihood, row_keys
+from modsel.interop.statsmodels.likelihoods import (
+    ResultLikelihood,
+    fixed_scale,
+    is_a,
+    read_likelihood,
+    regressors,
+    row_keys,
+)
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
@@ -132,7 +138,9 @@ def _mean(result: Any, likelihood: ResultLikelihood) -> Predictor:
     "The linear predictor, for each value of the response."
     model, size = result.model, len(result.model.endog)
     if is_a(model, "AutoReg"):  # its lags are columns, and an error-correction model predicts differences
-        return Predictor(model._x, likelihood.response - np.ravel(model._y))
+        columns = regressors(result)
+        before = np.roll(model.data.endog, 1)[model.hold_back :]
+        return Predictor(columns, before if is_a(model, "UECM") else np.zeros(len(before)))
     columns = np.zeros((size, 0)) if model.exog is None else model.exog
     parts = (getattr(model, name, None) for name in ("offset", "exposure"))  # the exposure is kept as its log
     offset = sum((part for part in parts if part is not None), np.zeros(size))
@@ -278,13 +286,6 @@ class _StatsmodelsModel(StatisticalModel):
         return None
 
 # %% ../../../nbs/interop/statsmodels/01_fits.ipynb #e1feda1a
-def _unwrapped(result: Any) -> Any:
-    "The result with plain arrays. Time series models leave the optimiser's report on the wrapper, so that is carried over."
-    plain = copy.copy(getattr(result, "_results", result))
-    vars(plain).update({key: value for key, value in vars(result).items() if key in ("mle_retvals", "fit_details")})
-    return plain
-
-
 def _converged(result: Any, likelihood: ResultLikelihood) -> bool:
     "Whether the result is at a peak. Outcomes that are predicted perfectly have none."
     result, details = getattr(result, "results_constrained", result), getattr(result, "fit_details", {})
@@ -319,10 +320,10 @@ def _estimates(result: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         names = [f"parameter {index + 1}" for index in range(len(result.params))]
     try:
         with np.errstate(invalid="ignore"):
-            se = dict(zip(names, result.bse.tolist(), strict=True))
+            se = dict(zip(names, np.asarray(result.bse).tolist(), strict=True))
     except ValueError:  # statsmodels could not invert the curvature
         se = {}
-    return dict(zip(names, result.params.tolist(), strict=True)), se
+    return dict(zip(names, np.asarray(result.params).tolist(), strict=True)), se
 
 # %% ../../../nbs/interop/statsmodels/01_fits.ipynb #147cd30b
 def from_statsmodels(result: Any, *, name: str | None = None) -> Fit:
@@ -350,7 +351,7 @@ def from_statsmodels(result: Any, *, name: str | None = None) -> Fit:
         raise ModselError(
             f"Expected the result of a statsmodels `fit()`, but got a value of type {type(result).__name__}."
         )
-    result, name = _unwrapped(result), _name(result) if name is None else name
+    name = _name(result) if name is None else name
     try:
         likelihood = read_likelihood(result)
     except ModselError as reason:
