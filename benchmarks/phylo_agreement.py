@@ -8,9 +8,9 @@ from phylo_peers import Report, iqtree, mrbayes, row
 
 import modsel as ms
 from modsel import phylo
-from modsel.phylo.present.dialects import for_iqtree, lacking_in_mrbayes
-from modsel.phylo.models.matrices import PROTEIN_MATRICES
-from modsel.phylo.models.model_names import parse_model, standard_models
+from modsel.phylo.export.hand_over import for_iqtree, lacking_in_mrbayes
+from modsel.phylo.substitution.model_names import parse_model, standard_models
+from modsel.phylo.substitution.rate_matrices import PROTEIN_MATRICES
 
 LOGLIK, K = "Log-likelihood of the tree:", r"model parameters\):"
 MODELS = {

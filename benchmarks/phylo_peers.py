@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modsel import phylo
-from modsel.phylo.read.trees import rows_of
+from modsel.phylo.read.unrooted_trees import rows_of
 
 
 @dataclass(frozen=True)

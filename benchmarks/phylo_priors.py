@@ -2,7 +2,7 @@
 
 Data are simulated from the simpler and from the richer model of each pair. A full evidence for each would take an hour, so
 Laplace's approximation clears the data sets that are far from strong support for the wrong model. The default `evidence` decides
-all the others, and the worst of each cell as well. `--exact` gives it every one.
+all the others, and the worst of each row as well. `--exact` gives it every one.
 """
 
 import click
@@ -12,11 +12,12 @@ from scipy import stats
 
 import modsel as ms
 from modsel import phylo
+from modsel.phylo.fixed_tree.ridge_proposal import RidgedPosterior
 
 STRONG = 3.0  # ln Bayes factor: Kass and Raftery's "strong" starts at 6 on the scale of 2 ln
 CLEARED = 1.0  # Laplace's ln Bayes factor for the wrong model, below which it is taken at its word
 SCALES = (0.001, 0.01, 0.1, 1.0)  # the mean length of a branch
-SIZES = ((5, 200), (16, 2000))  # taxa and sites
+SIZES = ((5, 200), (12, 1000))  # taxa and sites
 RICHER = {  # the richer model of each pair with JC, and the values that its data are simulated with
     "HKY": "HKY{4}+F{0.3,0.2,0.2,0.3}",
     "JC+G": "JC+G{0.5}",
@@ -68,15 +69,23 @@ def models(pair: str, rich: bool, size: tuple[int, int], scale: float, seed: int
     return (richer, simpler) if rich else (simpler, richer)
 
 
-def cell(pairs: list[tuple], exact: bool, shifts: list[float]) -> tuple[int, float, int]:
-    "How many of the (true, wrong) `pairs` mislead, the highest ln Bayes factor of the wrong model, and the unreliable."
-    factors = np.array([wrong.posterior.whole.log_z - true.posterior.whole.log_z for true, wrong in pairs])
+def laplace(model: ms.StatisticalModel, scale: float) -> float:
+    "Laplace's approximation at the peak nearest to a tree of the true size. It spares the fit's restarts."
+    drawn = model.space.unpack(model.space.draw(np.random.default_rng(0), 50))
+    start = {name: value.mean(axis=0) for name, value in drawn.items()}
+    sizes = {name: np.full(start[name].shape, scale) for name in start.keys() & {"branch_lengths", "root_age"}}
+    return RidgedPosterior(model, start | sizes).whole.log_z
+
+
+def factors(pairs: list[tuple], scales: list[float], exact: bool, shifts: list[float]) -> tuple[np.ndarray, int]:
+    "The ln Bayes factor of the wrong model in each of the (true, wrong) `pairs`, and how many are unreliable."
+    found = np.array([laplace(b, scale) - laplace(a, scale) for (a, b), scale in zip(pairs, scales, strict=True)])
     unreliable = 0
-    for number in np.flatnonzero(exact | ~(factors < CLEARED) | (factors == factors.max())):
+    for number in np.flatnonzero(exact | ~(found < CLEARED) | (found == found.max())):
         true, wrong = (ms.evidence(model, se=0.2, seed=1) for model in pairs[number])
-        shifts.append(wrong.log_z - true.log_z - factors[number])
-        factors[number], unreliable = wrong.log_z - true.log_z, unreliable + (not (true.reliable and wrong.reliable))
-    return int((factors > STRONG).sum()), factors.max(), unreliable
+        shifts.append(wrong.log_z - true.log_z - found[number])
+        found[number], unreliable = wrong.log_z - true.log_z, unreliable + (not (true.reliable and wrong.reliable))
+    return found, unreliable
 
 
 @click.command(help=__doc__)
@@ -88,16 +97,17 @@ def cell(pairs: list[tuple], exact: bool, shifts: list[float]) -> tuple[int, flo
     "--exponential", is_flag=True, help="Each branch exponential with mean 0.1, and a clock's root with mean 1."
 )
 def main(truth: str, sets: int, pairs: tuple[str, ...], exact: bool, exponential: bool) -> None:
-    row("richer model", "taxa × sites", *SCALES)
+    row("richer model", "taxa × sites", *SCALES, "unreliable")
     shifts: list[float] = []
     for pair in pairs:
         for size in SIZES:
-            cells = []
-            for scale in SCALES:
-                both = [models(pair, truth == "richer", size, scale, seed, exponential) for seed in range(sets)]
-                misled, highest, unreliable = cell(both, exact, shifts)
-                cells.append(f"{misled} ({highest:+.1f})" + f", {unreliable} unreliable" * bool(unreliable))
-            row(pair, "{} × {:,}".format(*size), *cells)
+            scales = [scale for scale in SCALES for _ in range(sets)]
+            both = [
+                models(pair, truth == "richer", size, scale, n % sets, exponential) for n, scale in enumerate(scales)
+            ]
+            found, unreliable = factors(both, scales, exact, shifts)
+            cells = (f"{(own > STRONG).sum()} ({own.max():+.1f})" for own in found.reshape(-1, sets))
+            row(pair, "{} × {:,}".format(*size), *cells, unreliable)
     print(f"In {len(shifts)} data sets, the evidence was from {min(shifts):+.1f} to {max(shifts):+.1f} above Laplace.")
 
 

@@ -13,7 +13,7 @@ from phylo_peers import iqtree, iqtree3, row, run, write
 
 import modsel as ms
 from modsel import phylo
-from modsel.phylo.read.sets import write_ranges
+from modsel.phylo.read.nexus import write_ranges
 
 TRUTH = "GTR{1.5,6,0.8,1.2,9}+F{0.3,0.25,0.15,0.3}+G4{0.6}"
 COMMAND = [sys.executable, "-c", "from modsel.cli import main; main()", "phylo"]

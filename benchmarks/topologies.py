@@ -21,9 +21,10 @@ from scipy.special import logsumexp, softmax
 
 import modsel as ms
 from modsel import phylo
-from modsel.phylo.hypotheses import integration, posterior
-from modsel.phylo.hypotheses.topologies import TopologyPrior, as_tree
-from modsel.phylo.read.trees import from_edges
+from modsel.phylo.read.unrooted_trees import from_edges
+from modsel.phylo.topologies import tree_sum
+from modsel.phylo.topologies.topology_prior import TopologyPrior, as_tree
+from modsel.phylo.topologies.tree_posterior import TreePosterior
 
 # MrBayes's steppingstone and VBPI-GNN, each with its spread over runs (Zhang, ICLR 2023).
 PUBLISHED = {
@@ -82,12 +83,12 @@ def published(options):
 
 def crippled(options):
     "Searches of two chains that are never heated, and so miss islands."
-    alignment, swept = phylo.read_alignment(options.folder / "DS1.fasta"), posterior.TreePosterior.swept
+    alignment, swept = phylo.read_alignment(options.folder / "DS1.fasta"), TreePosterior.swept
 
     def cold(self, trees, rng, betas=(1.0,)):
         return swept(self, trees, rng, np.ones(np.shape(betas)))
 
-    with patch.object(integration, "CHAINS", 2), patch.object(posterior.TreePosterior, "swept", cold):
+    with patch.object(tree_sum, "CHAINS", 2), patch.object(TreePosterior, "swept", cold):
         for seed in range(1, options.runs + 1):
             found, _ = summed("JC", alignment, seed)
             row(seed, f"{found.log_z:.2f} ± {found.se:.2f}", found.method, " ".join(found.problems) or "reliable")

@@ -25,7 +25,7 @@ _ROWS = 10  # of the table, unless all are asked for
 
 def _check_export(export: Path, inputs: list[Path | None], output: Output, consensus: bool) -> None:
     "Refuse a folder in which a file would be replaced. Not even `--force` replaces one of the `inputs`."
-    from modsel.phylo.present.export import FILES, check_folder
+    from modsel.phylo.export.hand_over import FILES, check_folder
 
     written = CONSENSUS_FILES if consensus else (*FILES, "tree.pdf")
     check_folder(export, () if output.force else written)
@@ -36,7 +36,7 @@ def _check_export(export: Path, inputs: list[Path | None], output: Output, conse
 
 def _for_mrbayes(result: Comparison) -> str:
     "If MrBayes lacks the winner, a line on the best that it has."
-    from modsel.phylo.present.dialects import lacking_in_mrbayes
+    from modsel.phylo.export.hand_over import lacking_in_mrbayes
 
     whole = (fit for fit in result.fits.values() if not any(map(lacking_in_mrbayes, fit.model.substitutions)))
     if (best := next(whole, None)) is None or best.name == result.best:
@@ -49,7 +49,7 @@ def _for_mrbayes(result: Comparison) -> str:
 def _hand_over(best: Any, file: Path, export: Path | None, output: Output) -> None:
     "Print the lines that run the `best` fit elsewhere, and write its files if asked."
     from modsel import phylo
-    from modsel.phylo.present.export import FILES
+    from modsel.phylo.export.hand_over import FILES
 
     alignment = best.model.alignment
     if export:

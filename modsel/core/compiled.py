@@ -6,6 +6,7 @@
 __all__ = ['compiled', 'callback']
 
 # %% ../../nbs/core/01_compiled.ipynb #40b8eef9
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -20,6 +21,8 @@ def compiled(
 ) -> Callable[..., Any]:
     "`function` as machine code, which is kept for other processes if it can be."
     uncached = numba.njit(function, nogil=True, error_model="numpy")
+    if not os.path.isfile(function.__code__.co_filename):  # in a notebook, numba would miss a change in what it calls
+        return uncached
     try:
         cached = numba.njit(function, nogil=True, error_model="numpy", cache=True)
     except RuntimeError:  # no folder can be written

@@ -12,26 +12,26 @@ __all__ = ['primates', 'read_alignment', 'read_tree', 'read_trees', 'read_partit
 # ruff: noqa: F401
 from .. import data
 from .read.alignment import Alignment, from_sequences
-from .present.drawing import plot_tree
-from .present.export import recipes, save
-from .present.paragraph import methods
-from .compute.likelihood import loglik
-from .compute.tree_fit import TreeFit
-from .compute.tree_model import TreeModel
-from .hypotheses.any_tree import TreeEvidence
-from .hypotheses.clock import ClockFit
-from .hypotheses.model import model
-from .hypotheses.questions import CladeTest, clade_test, tree_tests
-from .hypotheses.topologies import AnyTree
+from .export.publication import plot_tree
+from .export.hand_over import recipes, save
+from .export.publication import methods
+from .likelihood.tree_likelihood import loglik
+from .fixed_tree.tree_fit import TreeFit
+from .fixed_tree.tree_model import TreeModel
+from .topologies.any_tree import TreeEvidence
+from .topologies.clock import ClockFit
+from .topologies.model_maker import model
+from .topologies.clade_tests import CladeTest, clade_test, tree_tests
+from .topologies.topology_prior import AnyTree
 from .read.partitions import Partition, codon_positions, partition, read_partitions
-from .read.sequence_files import read_alignment
-from .compute.tree_search import build_tree
-from .compute.branch_prior import CompoundDirichlet
-from .compute.pool import candidates
-from .compute.selection import rank
-from .models.simulation import random_tree, simulate
-from .read.trees import Tree
-from .read.tree_files import read_tree, read_trees
+from .read.alignment_files import read_alignment
+from .likelihood.tree_search import build_tree
+from .fixed_tree.tree_priors import CompoundDirichlet
+from .ranking.model_choice import candidates
+from .ranking.model_choice import rank
+from .substitution.markov import random_tree, simulate
+from .read.unrooted_trees import Tree
+from .read.unrooted_trees import read_tree, read_trees
 
 _all_ = [
     "read_alignment", "read_tree", "read_trees", "read_partitions", "from_sequences", "partition", "codon_positions",

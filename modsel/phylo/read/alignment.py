@@ -6,7 +6,7 @@
 __all__ = ['STATES', 'MAX_TAXA', 'MAX_CHARACTERS', 'symbols', 'allowed', 'guess_kind', 'name_key', 'listing', 'check_names',
            'check_size', 'Patterns', 'Alignment', 'check_lengths', 'from_sequences']
 
-# %% ../../../nbs/phylo/read/00_alignment.ipynb #89f3e67a
+# %% ../../../nbs/phylo/read/00_alignment.ipynb #7dad5d00
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
