@@ -45,7 +45,7 @@ def _evaluate(model: StatisticalModel, batches: list[Batch]) -> NDArray:
     parts = []
     for values, forgiven in batches:
         try:
-            parts.append(model.logliks(values, len(forgiven)))
+            parts.append(np.array(model.logliks(values, len(forgiven))))  # a copy, since it may reuse its array
         except (ArithmeticError, ValueError) as error:  # what `math` and `linalg` raise where NumPy gives NaN
             if isinstance(error, ModselError) or not forgiven.any():
                 raise
@@ -155,7 +155,7 @@ class Target:
         "Hold the claim `vectorized=True` against calls with one draw each."
         claim = f"'{self.model.name}' is declared vectorized, but its log-likelihood"
         advice = "Each argument has a leading axis of draws. Keep that axis apart from the data's, or drop `vectorized=True`."
-        singly = np.concatenate([self.model.logliks(_rows(values, slice(i, i + 1)), 1) for i in range(count)])
+        singly = np.concatenate([np.array(self.model.logliks(_rows(values, slice(i, i + 1)), 1)) for i in range(count)])
         try:
             together = self.model.logliks(_rows(values, slice(count)), count)
         except (ValueError, TypeError, IndexError) as error:
