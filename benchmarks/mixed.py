@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import modsel as ms
 from modsel import mixed
 from modsel.mixed import Normal, Positive, examples, pk
-from modsel.mixed.compute.intervals import wald_interval
+from modsel.mixed.shared.intervals import wald_interval
 
 Options = argparse.Namespace
 

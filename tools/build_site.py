@@ -25,7 +25,7 @@ STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 PROJECT_PAGES = [ROOT / name for name in ("ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md")]
 FOLDERS = """core model optimize proposals sampling evidence compare io interop phylo mixed
 read substitution likelihood fixed_tree ranking topologies export
-models compute formulas present explore commands""".split()  # any other comes last
+families shared population formulas explore commands""".split()  # any other comes last
 
 
 def quarto() -> list[str]:

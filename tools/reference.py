@@ -22,10 +22,12 @@ TASKS = {
     "Read sequences and trees": ["phylo/read/", "phylo/api"],
     "Model sequences": ["phylo/", "phylo/topologies/model_maker"],
     "Test trees and clades": ["phylo/topologies/"],
-    "Read a study": ["mixed/read/"],
-    "Model a study": ["mixed/", "mixed/compute/population"],
-    "Choose how a study is fitted": ["mixed/compute/"],
-    "Check a study's fit": ["mixed/present/", "mixed/compute/fits"],
+    "Read a study": ["mixed/read/", "mixed/population/arguments"],
+    "Model a study": ["mixed/"],
+    "Choose how a study is fitted": [
+        f"mixed/population/{name}" for name in ("subject_integrals", "methods", "saem", "bayes")
+    ],
+    "Check a study's fit": ["mixed/shared/", "mixed/population/subjects", "mixed/population/covariates"],
     "Explore in Jupyter": ["explore/"],
     "Try the bundled data": ["core/data", "mixed/examples"],
 }

@@ -14,29 +14,29 @@ __all__ = ['PopulationFit', 'Beta', 'Gamma', 'NegativeBinomial', 'Ordinal', 'Zer
 # ruff: noqa: F401
 from ..core.model.parameters import Bounded, Positive, Real
 from . import examples
-from .models import pk
-from .compute.approximations import FO, FOCE, LaplaceI, Quadrature
-from .compute.bayes import BayesMCMC
-from .present.diagnostics import approximation_errors, influence
+from .population import pk
+from .population.subject_integrals import FO, FOCE, LaplaceI, Quadrature
+from .population.bayes import BayesMCMC
+from .population.subjects import approximation_errors, influence
 from .shared.residuals import residuals
-from .models.odes import ode
-from .present.plots import plot_approximations, plot_etas, plot_individuals, plot_influence
+from .population.odes import ode
+from .population.subjects import plot_approximations, plot_etas, plot_individuals, plot_influence
 from .shared.residuals import plot_fit
 from .shared.resampling import bootstrap
-from .present.selection import compare_hybrid, search
+from .population.covariates import compare_hybrid, search
 from .shared.resampling import simulate, vpc
-from .compute.saem import SAEM
+from .population.saem import SAEM
 from .read.datasets import Data, read_data
 from .families.counts import Bernoulli, Binomial, Poisson
 from .families.measurements import LogNormal, Normal, StudentT
 from .shared.mixed_fit import MixedFit
 from .formulas.formula_model import formula
-from .compute.methods import MAP, JointMAP
-from .compute.population import PopulationModel, model
-from .read.records import records
+from .population.methods import MAP, JointMAP
+from .population.population_model import PopulationModel, model
+from .population.arguments import records
 from .families.counts import NegativeBinomial, Ordinal, ZeroInflated
 from .families.measurements import Beta, Gamma
-from .models.survival import Event, Exponential, Weibull
+from .population.survival import Event, Exponential, Weibull
 
 PopulationFit = MixedFit  # the same class, by the name that suits a function's fit
 

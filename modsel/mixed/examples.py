@@ -13,10 +13,10 @@ from scipy import stats
 
 from ..core.model.parameters import Bounded, Positive
 from ..data import path
-from .compute.population import PopulationModel, model
 from .families.measurements import Normal
 from .formulas.formula_model import FormulaModel, formula
-from .models import pk
+from .population import pk
+from .population.population_model import PopulationModel, model
 
 # %% ../../nbs/mixed/30_examples.ipynb #6fd5ce4e
 def _vague(start: float, spread: float = 1.0) -> Positive:

@@ -16,13 +16,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.model.parameters import Parameter
-from ..compute.approximations import LaplaceI
-from ..compute.population import PopulationModel, Structure
 from ..families.distributions import FAMILIES, Distribution, Mean
 from ..families.measurements import Normal
 from .formula_likelihood import row_distribution
 from .formula_specification import Specification
-from ..models.parameters import Parameters
+from ..population.arguments import PopulationParameters
+from ..population.population_model import PopulationModel, PopulationStructure
+from ..population.subject_integrals import LaplaceI
 from ..read.datasets import Data, read_data
 
 # %% ../../../nbs/mixed/formulas/11_conversion.ipynb #0858c0c6
@@ -109,8 +109,10 @@ def converted(spec: Specification, priors: Mapping[str, Parameter], name: str) -
     function = _LinearPredictor(FAMILIES[spec.family], spec.link, fixed, own, zero, effects.names, jacobian)
     random = {effect: priors[variance] for effect, variance in zip(effects.names, effects.variances, strict=True)}
     blocks = [term.names for term in effects.terms]
-    left = Parameters({}, random, blocks).names  # a variance that is held at zero takes its correlations with it
+    left = PopulationParameters(
+        {}, random, blocks
+    ).names  # a variance that is held at zero takes its correlations with it
     params = {key: priors[key] for key in [*fixed, *extra, *(key for key in effects.correlations if key in left)]}
-    model = PopulationModel(Structure(function, params, random, blocks, name), as_study(spec))
+    model = PopulationModel(PopulationStructure(function, params, random, blocks, name), as_study(spec))
     model.standard_errors, model.default_method, model.nonlinear = "hessian", LaplaceI(), False
     return model

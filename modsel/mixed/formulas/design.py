@@ -26,7 +26,7 @@ from ..families.measurements import Normal
 from .codings import Recoding, as_factor, contrasts, factor, level_name
 from .notation import Formula, Node, RandomTerm, Term, Terms, label, read_formula
 from .variables import evaluate, is_numeric, model_frame, numbers, read_frame, read_like
-from ..read.tables import Source, refuse
+from ..read.study_tables import Source, refuse
 
 # %% ../../../nbs/mixed/formulas/03_design.ipynb #ba452401
 def _with_indicators(terms: Terms, factors: Collection[Node]) -> set[tuple[int, Node]]:

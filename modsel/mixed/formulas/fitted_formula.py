@@ -21,8 +21,6 @@ from scipy import linalg, optimize, special
 from ...core.errors import ModselError
 from ...core.model.nesting import independent
 from ...core.text import listed
-from ..compute.approximations import LaplaceI
-from ..compute.fitted_function import refit_method
 from .conversion import as_study
 from .formula_likelihood import EffectsMode, residualized
 from .formula_maximum import EXACT_FIT, FormulaCoordinates, FormulaOptimum, jacobian, profile_curve
@@ -36,6 +34,8 @@ from modsel.mixed.formulas.formula_predictions import (
     written_out,
 )
 from .formula_specification import Specification
+from ..population.fitted_function import refit_method
+from ..population.subject_integrals import LaplaceI
 from ..read.columns import STANDARD
 from ..shared.figures import label, panels, scatter, style
 from ..shared.intervals import Curve, wald_quantiles

@@ -24,11 +24,11 @@ from ...core.proposals.densities import DefensiveT, student
 from ...core.results import Evidence
 from ...core.weights import effective_size, log_mean
 from ...core.workers import Progress
-from ..compute.approximations import Rule, finer_grids
 from .default_priors import Standardized
 from .formula_likelihood import EffectsMode, choose_rule, group_logliks, integrate, normal_pairs
 from .formula_maximum import FEW_DRAWS, MOST_DENSITIES
 from .formula_specification import Specification
+from ..population.subject_integrals import Rule, finer_grids
 
 # %% ../../../nbs/mixed/formulas/09_formula_evidence.ipynb #a52a44e6
 _MODE_TOLERANCE = 1e-5  # which leaves an error of about 1e-5 in each log-likelihood

@@ -17,7 +17,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..compute.approximations import Rule, finer_grids
 from ..families.counts import Hurdle, ZeroInflated
 from ..families.distributions import Distribution, Mean
 from ..families.measurements import Normal
@@ -31,6 +30,7 @@ from modsel.mixed.formulas.cholesky import (
     row_variances,
     selected_inverse,
 )
+from ..population.subject_integrals import Rule, finer_grids
 
 # %% ../../../nbs/mixed/formulas/05_formula_likelihood.ipynb #a0a6f258
 _KERNEL_STEP = 1e-3  # of differences of a kernel, in units of η: rounding and truncation then each err by about 1e-7

@@ -21,7 +21,6 @@ from scipy import linalg, special
 from ...core.errors import ModselError
 from ...core.optimize.bfgs import InverseHessian, maximize
 from ...core.optimize.hessian import hessian_from_gradients
-from ..compute.approximations import Rule
 from .cholesky import Cholesky, Roots
 from modsel.mixed.formulas.formula_likelihood import (
     STEP,
@@ -35,6 +34,7 @@ from modsel.mixed.formulas.formula_likelihood import (
     residualized,
 )
 from .formula_specification import Specification
+from ..population.subject_integrals import Rule
 from ..shared.intervals import Curve
 
 # %% ../../../nbs/mixed/formulas/07_formula_maximum.ipynb #679880f6

@@ -23,9 +23,6 @@ from ...core.model.protocol import StatisticalModel, Values
 from ...core.model.space import Space
 from ...core.results import Evidence
 from ...core.workers import Progress
-from ..compute.approximations import LaplaceI, Quadrature, Rule, finer_grids
-from ..compute.population import PopulationModel
-from ..compute.replicates import Replicate
 from .conversion import as_study, converted, obstacle, subject_ids
 from .default_priors import Standardized, correlation_priors
 from .fitted_formula import EXACT, LAPLACE, REML, FittedFormula, summarize, with_own_columns
@@ -40,10 +37,13 @@ from modsel.mixed.formulas.formula_maximum import (
 )
 from .formula_predictions import draw_responses, written_out
 from .formula_specification import Specification, boundaries, specify
-from ..models.parameters import as_parameter
+from ..population.arguments import as_parameter
+from ..population.population_model import PopulationModel
+from ..population.population_predictions import Replicate
+from ..population.subject_integrals import LaplaceI, Quadrature, Rule, finer_grids
 from ..read.columns import STANDARD
 from ..read.datasets import Data
-from ..read.tables import Source
+from ..read.study_tables import Source
 from ..shared.mixed_fit import ACCURATE, MixedFit, MixedModel
 
 # %% ../../../nbs/mixed/formulas/13_formula_model.ipynb #bda97ca3

@@ -23,7 +23,7 @@ from .cholesky import apply, product
 from .design import Design, Matrices
 from .formula_likelihood import STEP, ConditionalRows, EffectsMode
 from .formula_specification import Specification
-from ..read.tables import Source
+from ..read.study_tables import Source
 from ..shared.mixed_fit import Forecast
 from ..shared.residuals import inverse_root_nodes, normal_scores
 

@@ -28,7 +28,6 @@ from modsel.core.model.nesting import (
     random_term,
     regression_nesting,
 )
-from ..compute.checks import FEW_SUBJECTS
 from ..families.distributions import FAMILIES
 from ..families.measurements import Normal
 from .cholesky import Factor, Layout, Roots
@@ -45,7 +44,8 @@ from modsel.mixed.formulas.design import (
 from .formula_likelihood import ConditionalRows, Responses, Setting, SparseLikelihood
 from .notation import Node, read_formula
 from .variables import numbers
-from ..read.tables import Source
+from ..population.integrand import FEW_SUBJECTS
+from ..read.study_tables import Source
 
 # %% ../../../nbs/mixed/formulas/06_formula_specification.ipynb #b02e3429
 def root_of(sds: NDArray, correlations: NDArray) -> NDArray:

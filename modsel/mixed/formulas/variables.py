@@ -19,7 +19,7 @@ from scipy import special
 from ...core.errors import ModselError
 from . import codings
 from .notation import Node
-from modsel.mixed.read.tables import (
+from modsel.mixed.read.study_tables import (
     Source,
     check_labels,
     codes_like,

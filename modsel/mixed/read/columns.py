@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import ModselError
-from .tables import as_numbers, find_column, left_out, places, refuse, split_unit
+from .study_tables import as_numbers, find_column, left_out, places, refuse, split_unit
 
 # %% ../../../nbs/mixed/read/01_columns.ipynb #8b52c47f
 STANDARD = ("ID", "TIME", "DV", "MDV", "EVID", "AMT", "CMT", "CENS")  # every study has these

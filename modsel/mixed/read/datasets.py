@@ -30,7 +30,7 @@ from modsel.mixed.read.columns import (
     standard_names,
     with_events,
 )
-from modsel.mixed.read.tables import (
+from modsel.mixed.read.study_tables import (
     MISSING,
     Source,
     check_labels,

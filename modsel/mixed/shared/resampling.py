@@ -21,7 +21,7 @@ from ...core.results import Fit
 from ...core.text import remarks
 from ...core.workers import Seed, child_seed, fix_seed
 from ..read.datasets import Data
-from ..read.tables import find_column
+from ..read.study_tables import find_column
 from .figures import predictive_check
 from .mixed_fit import MixedFit, MixedModel, Params, Refit, fitted
 from .residuals import group_labels

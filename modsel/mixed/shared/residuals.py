@@ -16,7 +16,7 @@ from scipy import special
 
 from ...core.errors import check_count
 from ...core.workers import Seed, fix_seed
-from ..read.tables import find_column
+from ..read.study_tables import find_column
 from .figures import goodness_of_fit
 from .mixed_fit import MixedFit, fitted
 
