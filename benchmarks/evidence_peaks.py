@@ -6,16 +6,9 @@ from math import perm
 
 import numpy as np
 from numpy.typing import NDArray
-from problems import Problem, midpoints, normal
+from problems import Problem, linear_evidence, midpoints, normal
 from scipy import stats
 from scipy.special import gammaln, logsumexp, xlogy
-
-
-def linear_evidence(y: NDArray, design: NDArray, spread: float) -> NDArray:
-    "For each design, as [design, term, observation]: the log evidence with unit noise and N(0, spread) coefficients."
-    root = np.linalg.cholesky(np.eye(design.shape[1]) + spread**2 * design @ design.mT)
-    explained = np.linalg.solve(root, spread * (design @ y)[..., None]) ** 2
-    return normal(y).sum() + explained.sum((1, 2)) / 2 - np.log(np.diagonal(root, 0, 1, 2)).sum(1)
 
 
 def averaged(y: NDArray, design: Callable[[NDArray], NDArray], nodes: NDArray, spread: float) -> float:

@@ -31,6 +31,13 @@ def midpoints(low: float, high: float, count: int) -> tuple[NDArray, float]:
     return low + width * (np.arange(count) + 0.5), np.log(width)
 
 
+def linear_evidence(y: NDArray, design: NDArray, spread: float) -> NDArray:
+    "For each design, as [design, term, observation]: the log evidence with unit noise and N(0, spread) coefficients."
+    root = np.linalg.cholesky(np.eye(design.shape[1]) + spread**2 * design @ design.mT)
+    explained = np.linalg.solve(root, spread * (design @ y)[..., None]) ** 2
+    return normal(y).sum() + explained.sum((1, 2)) / 2 - np.log(np.diagonal(root, 0, 1, 2)).sum(1)
+
+
 def decay() -> Problem:
     "The rate of 300 exponential waiting times."
     n, total = 300, 71.5

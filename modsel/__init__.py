@@ -6,9 +6,10 @@ __version__ = "0.2.0"
 # %% auto #0
 __all__ = ['Model', 'StatisticalModel', 'identify', 'Real', 'Positive', 'Bounded', 'Ordered', 'LKJ', 'ModselError', 'data', 'fit',
            'evidence', 'compare', 'bayes_factor', 'lrt', 'loo', 'sensitivity', 'load', 'Fit', 'Evidence', 'Comparison',
-           'BayesFactor', 'RatioTest', 'Loo', 'Sensitivity', 'Automatic', 'Quadrature', 'Laplace', 'PriorSampling',
-           'Importance', 'Bridge', 'Steppingstone', 'Thermodynamic', 'HarmonicMean', 'FromDraws', 'evidence_from_draws',
-           'evidence_from_stones', 'read_stones', 'from_pymc', 'from_statsmodels', 'from_prior_transform']
+           'BayesFactor', 'RatioTest', 'Loo', 'Sensitivity', 'Automatic', 'AdaptiveBridge', 'AdaptiveImportance',
+           'ScoreMatching', 'Quadrature', 'Laplace', 'PriorSampling', 'Importance', 'Bridge', 'Steppingstone',
+           'Thermodynamic', 'HarmonicMean', 'FromDraws', 'evidence_from_draws', 'evidence_from_stones', 'read_stones',
+           'from_pymc', 'from_statsmodels', 'from_prior_transform']
 
 # %% ../nbs/core/99_api.ipynb #bc86d814
 # ruff: noqa: F401
@@ -22,7 +23,10 @@ from .core.factors import BayesFactor, RatioTest
 from .core.optimize.mle import fit
 from .core.evidence.laplace import Laplace
 from .core.evidence.quadrature import Quadrature
+from .core.evidence.adaptive_bridge import AdaptiveBridge
+from .core.evidence.adaptive_importance import AdaptiveImportance
 from .core.evidence.automatic import Automatic
+from .core.evidence.many_parameters import ScoreMatching
 from .core.evidence.estimate import evidence
 from .core.evidence.steppingstone import Steppingstone
 from .core.evidence.thermodynamic import Thermodynamic
@@ -51,7 +55,8 @@ _all_ = [
     "Model", "StatisticalModel", "identify", "Real", "Positive", "Bounded", "Ordered", "LKJ", "ModselError", "data",
     "fit", "evidence", "compare", "bayes_factor", "lrt", "loo", "sensitivity", "load",
     "Fit", "Evidence", "Comparison", "BayesFactor", "RatioTest", "Loo", "Sensitivity",
-    "Automatic", "Quadrature", "Laplace", "PriorSampling", "Importance", "Bridge",
+    "Automatic", "AdaptiveBridge", "AdaptiveImportance", "ScoreMatching",
+    "Quadrature", "Laplace", "PriorSampling", "Importance", "Bridge",
     "Steppingstone", "Thermodynamic", "HarmonicMean",
     "FromDraws", "evidence_from_draws", "evidence_from_stones", "read_stones", "from_pymc", "from_statsmodels",
     "from_prior_transform",

@@ -6,19 +6,18 @@
 __all__ = ['Bridge']
 
 # %% ../../../nbs/core/evidence/08_bridge_sampling.ipynb #f3eb85c1
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.random import Generator
 
 from .bridge import run_round
-from .diagnostics import round_problems, search_problems
-from .pilot import FixedDraws, adapt, temper
-from ..integration import Outcome
-from ..model.target import Target
+from .adaptive_bridge import adapt, confirmed, outcome_of, temper
+from .posterior_search import Modes, SearchingEstimator
+from ..integration import FixedDraws, Outcome
 
 # %% ../../../nbs/core/evidence/08_bridge_sampling.ipynb #d6159dc7
 @dataclass(frozen=True)
-class Bridge(FixedDraws):
+class Bridge(FixedDraws, SearchingEstimator):
     """Bridge sampling between draws from the posterior and as many from a learned proposal.
 
     Parameters
@@ -34,11 +33,11 @@ class Bridge(FixedDraws):
 
     name = "bridge sampling"
 
-    def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        sampler = temper(target, rng)
-        adapt(sampler)
-        each = -(-self.draws // sampler.count)
-        latest = run_round(sampler, max(each, 2), each)
-        checks = sampler.estimate, latest.importance
-        problems = round_problems(sampler, latest) + search_problems(sampler.search)
-        return Outcome(latest.bridge, tuple(problems), sampler.points.x, checks=checks)
+    def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
+        def one_round(second: bool) -> Outcome:
+            adapt(sampler := temper(modes, rng, afresh=second))
+            each = -(-self.draws // sampler.count)
+            return outcome_of(sampler, run_round(sampler, max(each, 2), each))
+
+        found = confirmed(one_round)
+        return replace(found, problems=(*found.problems, *modes.problems(tempered=not modes.proposal)))

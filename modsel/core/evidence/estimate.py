@@ -15,15 +15,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from .. import tuning
 from ..errors import ModselError
 from .checkpoints import Checkpoint
 from .monitor import MonitoredTarget
 from ..io.writing import Place
-from ..proposals.symmetry import SortedSpace, invariant
 from .automatic import Automatic
 from .diagnostics import edge_problems
-from ..integration import Estimator, Outcome
+from ..integration import SE, Estimator, Outcome
 from ..model.protocol import HasEvidence, HasLikelihoodError, StatisticalModel, check_model, integrand_of
 from ..model.target import OutOfBudget
 from ..results import Estimate, Evidence
@@ -75,20 +73,13 @@ def _run(method: Estimator, target: MonitoredTarget, rng: Generator, se: float) 
 
 # %% ../../../nbs/core/evidence/05_estimate.ipynb #e266f76a
 _MOST_DRAWS = 4000  # that a result keeps
-_SYMMETRY_DRAWS = 32  # at which the symmetry is tested again, at three calls each
 
 
 def _final_draws(target: MonitoredTarget, rng: Generator, x: NDArray, check: bool) -> tuple[NDArray, tuple[str, ...]]:
     "The draws to keep, and the problems that they show."
-    x, space = rng.permutation(x)[:_MOST_DRAWS], target.space
-    affordable = int(np.clip(target.left / 3, 0, _SYMMETRY_DRAWS))
-    target.budget, target.seconds, target.n_jobs, target.space = np.inf, None, 1, target.model.space
-    problems = edge_problems(target, x) if check else ()
-    if isinstance(space, SortedSpace):
-        if check and affordable and not all(invariant(target, space.relabelling, x[:affordable])):
-            problems += ("The components were taken to be exchangeable, but are not so throughout the posterior.",)
-        x = space.relabelling.shuffled(rng, x)
-    return x, problems
+    x = rng.permutation(x)[:_MOST_DRAWS]
+    target.budget, target.seconds, target.n_jobs = np.inf, None, 1
+    return x, edge_problems(target, x) if check else ()
 
 
 def _call(method: Any, se: float, seed: int) -> str:
@@ -113,7 +104,7 @@ def integrate(
     model: StatisticalModel,
     method: Estimator | None = None,
     *,
-    se: float = tuning.SE,
+    se: float = SE,
     seed: Seed = None,
     n_jobs: int = 1,
     keep: Place | None = None,
@@ -168,7 +159,7 @@ def integrate(
         log_z=float(found.estimate.log_z),
         se=total,
         problems=problems,
-        notes=(*integrand.notes, *found.notes, *(checkpoint.notes if checkpoint else ())),
+        notes=(*found.notes, *integrand.notes, *(checkpoint.notes if checkpoint else ())),
         n_evals=target.calls,
         draws=draws,
         ladder=found.ladder,
@@ -199,8 +190,8 @@ def evidence(
     method : Estimator, optional
         Such as `Steppingstone()`. By default `Automatic()`.
     se : float, default 0.05
-        The standard error of the log evidence that the default method works towards. Above the default, it
-        makes far fewer calls, and a smaller search for peaks.
+        The standard error of the log evidence that the default method works towards. The search for peaks does not
+        depend on it.
     seed : int, optional
         The same seed gives the same result. By default one is drawn, and kept in the result.
     n_jobs : int, default 1

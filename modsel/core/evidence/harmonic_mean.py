@@ -11,16 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from .pilot import FixedDraws, temper
-from ..integration import Outcome
-from ..model.target import Target
+from .adaptive_bridge import temper
+from .posterior_search import Modes, SearchingEstimator
+from ..integration import FixedDraws, Outcome
 from ..results import Estimate
 from ..weights import log_mean
 from ...montecarlo import harmonic_mean
 
 # %% ../../../nbs/core/evidence/09_harmonic_mean.ipynb #5416602f
 @dataclass(frozen=True)
-class HarmonicMean(FixedDraws):
+class HarmonicMean(FixedDraws, SearchingEstimator):
     """The harmonic mean of the likelihood over posterior draws. It is here to be seen failing, and is never reliable.
 
     Parameters
@@ -36,11 +36,11 @@ class HarmonicMean(FixedDraws):
 
     name = "the harmonic mean"
 
-    def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        sampler = temper(target, rng)
+    def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
+        sampler = temper(modes, rng)
         rounds = [sampler.advance(sampler.mixing_time).x for _ in range(-(-self.draws // sampler.count))]
         x = np.vstack(rounds)[: self.draws]
-        loglik = target(x)[1]
+        loglik = modes.target(x)[1]
         error = log_mean(-loglik, np.arange(len(x)) % sampler.count)[1]
         problem = (
             "The harmonic mean rests on draws of low likelihood, which the posterior almost never gives. "

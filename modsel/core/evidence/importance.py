@@ -12,9 +12,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from .diagnostics import round_problems, search_problems
-from .pilot import FixedDraws, adapt, temper
-from ..integration import Outcome
+from .diagnostics import round_problems
+from .adaptive_bridge import adapt, temper
+from .posterior_search import Modes, SearchingEstimator
+from ..integration import FixedDraws, Outcome
 from ..model.protocol import Proposal
 from ..model.target import Target
 from ..proposals.densities import Mixture
@@ -54,7 +55,7 @@ class ImportanceSample:
 
 # %% ../../../nbs/core/evidence/06_importance.ipynb #3dd0abfb
 @dataclass(frozen=True)
-class Importance(FixedDraws):
+class Importance(FixedDraws, SearchingEstimator):
     """The average of prior × likelihood / proposal, for a proposal that is learned from the posterior.
 
     Parameters
@@ -70,10 +71,10 @@ class Importance(FixedDraws):
 
     name = "importance sampling"
 
-    def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        sampler = temper(target, rng)
+    def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
+        sampler = temper(modes, rng)
         latest = adapt(sampler)
-        sample = ImportanceSample(target, Mixture(sampler.chains.proposals, [1, 1]), self.draws, rng)
+        sample = ImportanceSample(modes.target, Mixture(sampler.chains.proposals, [1, 1]), self.draws, rng)
         latest = latest._replace(importance=sample.estimate, log_w=sample.log_w)
-        problems = weight_problems(sample.log_w) + round_problems(sampler, latest) + search_problems(sampler.search)
+        problems = weight_problems(sample.log_w) + round_problems(sampler, latest) + modes.problems(not modes.proposal)
         return Outcome(sample.estimate, tuple(problems), sampler.points.x, checks=(latest.bridge,))

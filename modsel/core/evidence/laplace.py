@@ -17,8 +17,7 @@ from ..model.protocol import proposal_of
 from ..model.target import Target
 from ..proposals.densities import Mixture
 from ..proposals.modes import laplace_mixture
-from ..proposals.search import ModeSearch
-from .diagnostics import search_problems
+from .posterior_search import find_modes
 from ..results import Estimate
 from ..sampling.tempering import NothingFound
 from ..weights import log_sum, resample, weight_problems
@@ -35,9 +34,11 @@ class Laplace(Estimator):
     name = "Laplace's approximation"
 
     def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        fixed, start = np.random.default_rng(0), proposal_of(target.model) or target.space
-        x = start.draw(fixed, min(1000 * target.size, 6000))
-        if not (modes := (search := ModeSearch(fixed, target, x, *target(x), sort=False)).modes):
+        found, start = (
+            find_modes(target, np.random.default_rng(0), sort=False),
+            proposal_of(target.model) or target.space,
+        )
+        if not (modes := [mode for mode in found.all if mode.smooth]):
             raise NothingFound(
                 "No smooth mode was found, so Laplace's approximation does not apply. Use the default method."
             )
@@ -47,7 +48,7 @@ class Laplace(Estimator):
         check = ImportanceSample(target, Mixture([laplace_mixture(modes), start], [0.9, 0.1]), 8000, rng)
         error, problems = (
             float(np.hypot(log_z - check.estimate.log_z, check.estimate.se)),
-            search_problems(search, False),
+            found.problems(tempered=False),
         )
         if not error < 0.1 or weight_problems(check.log_w):
             problems.append("The posterior is too far from normal for Laplace's approximation. Use the default method.")

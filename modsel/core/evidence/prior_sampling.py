@@ -13,11 +13,10 @@ from numpy.random import Generator
 
 from .diagnostics import disagreement, gap
 from .importance import ImportanceSample
-from .pilot import FixedDraws
-from ..integration import Outcome
+from .posterior_search import find_modes
+from ..integration import FixedDraws, Outcome
 from ..model.target import Target
 from ..proposals.modes import laplace_mixture
-from ..proposals.search import ModeSearch
 from ..results import Estimate
 from ..weights import log_mean, resample, weight_problems
 
@@ -41,12 +40,12 @@ class PriorSampling(FixedDraws):
 
     def run(self, target: Target, rng: Generator, se: float) -> Outcome:
         x = target.space.draw(rng, self.draws)
-        log_prior, loglik = target(x)
+        loglik = target(x)[1]
         estimate, problems = Estimate(self.name, *log_mean(loglik)), weight_problems(loglik)
         if estimate.log_z == -np.inf:
             return Outcome(estimate, tuple(problems))
-        # The draws cannot show a spike that they all missed, but a search from them can.
-        if not problems and (modes := ModeSearch(rng, target, x, log_prior, loglik, sort=False).modes):
+        # The draws cannot show a spike that they all missed, but a search can.
+        if not problems and (modes := find_modes(target, rng, sort=False).all):
             check = ImportanceSample(target, laplace_mixture(modes), 500, rng).estimate
             check = check._replace(method="importance sampling at the modes")
             problems = [disagreement(check, estimate)] if gap(check, estimate) > 4 else []

@@ -16,8 +16,7 @@ from ..errors import ModselError, check_count
 from ..integration import Estimator, Outcome
 from ..model.target import Target
 from ..proposals.densities import Mixture, TransformedT
-from ..proposals.search import ModeSearch
-from .diagnostics import search_problems
+from .posterior_search import find_modes
 from ..proposals.transforms import Whiten
 from ..results import Estimate
 from ..sampling.tempering import NothingFound
@@ -57,18 +56,12 @@ class Quadrature(Estimator):
             raise ModselError(
                 f"A grid is too costly for {target.size} parameters: the limit is 3. Use the default method."
             )
-        fixed = np.random.default_rng(0)  # so that the number is the same whatever the seed
-        x = target.space.draw(fixed, 2000 * target.size)
-        log_prior, loglik = target(x)
-        if np.isfinite(loglik).sum() < 20:
-            raise NothingFound(
-                f"The likelihood was zero at nearly all of {len(x):,} points, so there is nowhere to lay a grid."
-            )
-        search = ModeSearch(fixed, target, x, log_prior, loglik, sort=False)
-        shapes = [mode.laplace()[1] for mode in search.modes]
-        shapes = shapes or [Whiten.learn(x[np.argsort(-log_prior - loglik)[:20]], shrink=0.5)]
+        modes = find_modes(
+            target, np.random.default_rng(0), sort=False
+        )  # so that the number is the same whatever the seed
+        shapes = [mode.laplace()[1] for mode in modes.all]
         owners = Mixture([TransformedT([shape], target.size) for shape in shapes], np.ones(len(shapes)))
-        reaches = [np.arcsinh(40 + 10 * abs(shape.forward(x[np.isfinite(log_prior)])[0]).max(0)) for shape in shapes]
+        reaches = [np.arcsinh(40 + 10 * abs(shape.forward(modes.search.draws)[0]).max(0)) for shape in shapes]
 
         sums: list[float] = []
         points, error = 16, np.inf
@@ -89,4 +82,6 @@ class Quadrature(Estimator):
             raise NothingFound(f"A budget of {self.budget:,} likelihood calls is too small for a grid.")
         problems = () if error < 0.02 else ("The sum was still changing on the finest grid. Use the default method.",)
         draws = np.vstack(nodes)[resample(rng, log_terms, 4000)]
-        return Outcome(Estimate(self.name, sums[-1], error), (*search_problems(search), *problems), draws)
+        return Outcome(
+            Estimate(self.name, sums[-1], error), (*modes.problems(tempered=True), *problems), draws, notes=modes.notes
+        )

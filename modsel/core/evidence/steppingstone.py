@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from ..errors import ModselError, check_count
 from .bridge import run_round
-from .diagnostics import disagreement, gap, search_problems
-from .pilot import adapt, temper
-from ..integration import Estimator, Outcome
+from .diagnostics import ROUGH_ALARM, disagreement, gap
+from .adaptive_bridge import adapt, temper
+from .posterior_search import Modes, SearchingEstimator
+from ..integration import Outcome
 from ..ladders import ladder
-from ..model.target import Target
 from ..proposals.densities import Mixture
 from ..results import Estimate
 from ..sampling.mcmc import GeometricPath
@@ -28,7 +28,7 @@ from ..sampling.tempering import SMCSampler, start_sampler
 
 # %% ../../../nbs/core/evidence/10_steppingstone.ipynb #2b035420
 @dataclass(frozen=True)
-class LadderEstimator(Estimator):
+class LadderEstimator(SearchingEstimator):
     "The base of the estimators that cross a ladder of powers. `Steppingstone` describes the settings."
 
     stones: int | Sequence[float] | NDArray | None = None  # How many, or the powers themselves, or None to adapt
@@ -52,14 +52,14 @@ class LadderEstimator(Estimator):
             raise ModselError(f"The powers in `stones` must rise from 0 to 1, which {self.stones!r} does not.")
         return None if self.stones is None else powers
 
-    def _start(self, target: Target, rng: Generator) -> SMCSampler:
+    def _start(self, modes: Modes, rng: Generator) -> SMCSampler:
         reference = None
         if self.reference:
-            pilot = temper(target, rng)
+            pilot = temper(modes, rng)
             adapt(pilot)
             reference = Mixture(pilot.chains.proposals, [1, 1])
-        path, count = GeometricPath(target, reference), -(-self.draws // SMCSampler.KEPT)
-        sampler = start_sampler(rng, path, count, thin=True)
+        path, count = GeometricPath(modes.target, reference), -(-self.draws // SMCSampler.KEPT)
+        sampler = start_sampler(rng, path, count, modes=() if reference else modes.all)
         sampler.memory = 0.25  # here the stones are the answer, not just the way to it
         return sampler
 
@@ -70,11 +70,11 @@ class LadderEstimator(Estimator):
             sampler.cross(sampler.next_beta(keep) if given is None else given[len(sampler.stones)])
             yield sampler
 
-    def _outcome(self, sampler: SMCSampler, estimate: Estimate, problems: list[str]) -> Outcome:
+    def _outcome(self, modes: Modes, sampler: SMCSampler, estimate: Estimate, problems: list[str]) -> Outcome:
         "A ladder can step past a narrow mode without a sign, so a short bridge checks it."
-        problems = search_problems(sampler.search) + sampler.problems + problems
+        problems = modes.problems(tempered=not (self.reference and modes.proposal)) + sampler.problems + problems
         check = run_round(sampler, 6).bridge
-        if abs(gap(check, estimate)) > 3.5:
+        if abs(gap(check, estimate)) > ROUGH_ALARM:
             problems.append(disagreement(estimate, check))
         if len(problems) > 3:
             problems = [
@@ -107,7 +107,7 @@ class Steppingstone(LadderEstimator):
 
     name = "steppingstone"
 
-    def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        *_, sampler = self._cross(self._start(target, rng), keep=0.6)
+    def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
+        *_, sampler = self._cross(self._start(modes, rng), keep=0.6)
         method = "generalized steppingstone" if self.reference else self.name
-        return self._outcome(sampler, sampler.estimate._replace(method=method), [])
+        return self._outcome(modes, sampler, sampler.estimate._replace(method=method), [])

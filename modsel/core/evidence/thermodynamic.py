@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from .steppingstone import LadderEstimator
 from ..integration import Outcome
-from ..model.target import Target
+from .posterior_search import Modes
 from ..results import Estimate
 
 # %% ../../../nbs/core/evidence/11_thermodynamic.ipynb #b2c52803
@@ -40,8 +40,8 @@ class Thermodynamic(LadderEstimator):
 
     name = "thermodynamic integration"
 
-    def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        sampler = self._start(target, rng)
+    def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
+        sampler = self._start(modes, rng)
         possible = np.isfinite(sampler.points.potential)  # the area drops to this share as soon as β leaves zero
         potentials = [
             sampler.points.potential[possible],
@@ -55,4 +55,6 @@ class Thermodynamic(LadderEstimator):
         problems = []
         if not spacing_error < max(0.05, 2 * stepped.se):
             problems.append(f"The stones are too far apart to integrate between: that costs about {spacing_error:.2g}.")
-        return self._outcome(sampler, Estimate(self.name, log_z, float(np.hypot(stepped.se, spacing_error))), problems)
+        return self._outcome(
+            modes, sampler, Estimate(self.name, log_z, float(np.hypot(stepped.se, spacing_error))), problems
+        )

@@ -43,6 +43,8 @@ class StatisticalModel(ABC):
         Sentences that go with every result, such as what a reader dropped.
     vectorized : bool
         Whether many draws in one call of `logliks` are cheaper than a few.
+    smooth : bool
+        Whether the likelihood is known to have no narrow peak that stands alone. The search for peaks then needs few draws of the prior.
     """
 
     name: str
@@ -50,6 +52,7 @@ class StatisticalModel(ABC):
     observations: Observations
     notes: tuple[str, ...] = ()
     vectorized: bool = True
+    smooth: bool = False
 
     @abstractmethod
     def logliks(self, values: Values, count: int) -> NDArray:
@@ -118,7 +121,7 @@ class HasFit(Protocol):
 @runtime_checkable
 class HasProposal(Protocol):
     def proposal(self) -> Proposal | None:
-        "A rough posterior to start from in place of the prior, if there is known to be one mode."
+        "A rough posterior to start from in place of the prior. Any mode that it lacks, and the search finds, is added to it."
 
 
 @runtime_checkable

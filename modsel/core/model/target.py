@@ -6,7 +6,8 @@
 __all__ = ['Batch', 'OutOfBudget', 'batch_size', 'Target']
 
 # %% ../../../nbs/core/model/07_target.ipynb #36774ea5
-from collections.abc import Iterator, Mapping, Sequence
+import tracemalloc
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -27,13 +28,25 @@ class OutOfBudget(Exception):
 
 Batch = tuple[Values, NDArray]  # some draws, and for each whether NaN or an overflow counts as -inf
 _CELLS = 2**20  # a vectorised likelihood makes arrays of draws × observations: this keeps each to 8 MB
-_SAFE_BATCH = 32  # where the data's size is unknown: 26 MB an array for 100,000 rows, and a little slower for 30 rows
+_SAFE_BATCH = 32  # where the data's size is unknown: 26 MB an array for 100,000 rows
+_SMALL_DRAW = 2**15  # bytes that a likelihood holds for each draw, at which the largest batch takes 32 MB
 _LARGEST_BATCH = 1024  # more draws at once are no faster
 
 
 def batch_size(model: StatisticalModel) -> int:
     "The most draws to give to `model` in one call."
     return int(np.clip(_CELLS // model.n, 2, _LARGEST_BATCH)) if model.vectorized and model.n else _SAFE_BATCH
+
+
+def _with_peak_memory(call: Callable[[], NDArray]) -> tuple[NDArray, float]:
+    "What `call` returns, and the most bytes that it held at once. That is infinite if someone else is measuring."
+    if tracemalloc.is_tracing():
+        return call(), np.inf
+    tracemalloc.start()
+    try:
+        return call(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def _rows(values: Values, rows: slice | NDArray) -> Values:
@@ -68,7 +81,6 @@ class Target:
         self.model, self.space, self.size, self.n_jobs = model, model.space, model.space.size, n_jobs
         self.calls, self.budget = 0, np.inf
         self.starts: Sequence[Mapping[str, Any]] = ()  # named values near which a peak is known to be
-        self.best_x: NDArray | None = None  # the row with the highest posterior density so far
         self.best_loglik = self.best_posterior = -np.inf
         self.trusted = not (model.vectorized and model.priors)
         self.batch = batch_size(model)
@@ -90,22 +102,47 @@ class Target:
     def report(self, estimate: Estimate, x: NDArray | None = None) -> None:
         "An estimator calls this with its `estimate` so far, and any posterior draws `x`. A watched run shows and keeps them."
 
-    def __call__(self, x: NDArray) -> tuple[NDArray, NDArray]:
-        "The log prior and the log-likelihood of each row. Refuses NaN and +inf, and raises `OutOfBudget`."
+    def __call__(self, x: NDArray, trial: bool = False) -> tuple[NDArray, NDArray]:
+        """The log prior and the log-likelihood of each row. Raises `OutOfBudget`.
+
+        NaN and +inf are refused, unless the rows are an optimiser's `trial` steps, which may land anywhere.
+        """
         values, log_prior = self.space.evaluate(x)
         inside = log_prior > -np.inf
-        negligible = log_prior + self.best_loglik < self.best_posterior - 25 - 2 * self.size
+        negligible = trial | (log_prior + self.best_loglik < self.best_posterior - 25 - 2 * self.size)
         loglik = np.full(len(x), -np.inf)
         if inside.any():
             loglik[inside] = self.loglik(values if inside.all() else _rows(values, inside), negligible[inside])
             self.best_loglik = max(self.best_loglik, loglik.max())
-            if (heights := log_prior + loglik).max() > self.best_posterior:
-                self.best_posterior, self.best_x = heights.max(), x[heights.argmax()].copy()
+            self.best_posterior = max(self.best_posterior, np.max(log_prior + loglik))
         return log_prior, loglik
 
     def log_posterior(self, x: NDArray) -> NDArray:
         "The log of prior × likelihood, whose area is the evidence."
         return np.add(*self(x))
+
+    @np.errstate(all="ignore")
+    def with_gradient(self, x: NDArray, prior: bool = True) -> tuple[NDArray, NDArray]:
+        "The log-likelihood of each trial row, plus its log prior if `prior`, and the gradient. The model must have `gradients`."
+        if len(x) > self.left:
+            raise OutOfBudget
+        if len(x) > self.batch:
+            parts = [self.with_gradient(x[i : i + self.batch], prior) for i in range(0, len(x), self.batch)]
+            return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
+        values, log_prior = self.space.evaluate(x)
+        inside, heights, gradient = log_prior > -np.inf, np.full(len(x), -np.inf), np.zeros(x.shape)
+        if count := int(inside.sum()):
+            try:
+                loglik, slopes = self.model.gradients(_rows(values, inside), count)  # type: ignore[attr-defined]
+            except (ArithmeticError, ValueError) as error:  # what `math` and `linalg` raise where NumPy gives NaN
+                if isinstance(error, ModselError):
+                    raise
+                parts = [self.with_gradient(row[None], prior) for row in x] if len(x) > 1 else [(heights, gradient)]
+                return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
+            self.calls += count
+            heights[inside] = np.where(loglik < np.inf, loglik, -np.inf) + prior * log_prior[inside]
+            gradient[inside] = self.space.gradient(x[inside], slopes, prior)
+        return heights, gradient
 
     def loglik(
         self,
@@ -157,9 +194,11 @@ class Target:
         advice = "Each argument has a leading axis of draws. Keep that axis apart from the data's, or drop `vectorized=True`."
         singly = np.concatenate([np.array(self.model.logliks(_rows(values, slice(i, i + 1)), 1)) for i in range(count)])
         try:
-            together = self.model.logliks(_rows(values, slice(count)), count)
+            together, held = _with_peak_memory(lambda: self.model.logliks(_rows(values, slice(count)), count))
         except (ValueError, TypeError, IndexError) as error:
             raise ModselError(f"{claim} fails on several draws at once ({error}). {advice}") from error
         if not np.allclose(singly, together, rtol=1e-4, atol=1e-3, equal_nan=True):  # room for single precision
             raise ModselError(f"{claim} gives other values for several draws at once than for each alone. {advice}")
+        if self.model.n is None and held / count < _SMALL_DRAW:  # so the data are few, and small batches would be slow
+            self.batch = _LARGEST_BATCH
         self.calls, self.trusted = self.calls + 2 * count, bool(np.isfinite(singly).any())

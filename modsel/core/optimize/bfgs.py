@@ -232,8 +232,8 @@ class _ByDifferences:
 
     def gradient(self, inverse: InverseHessian, active: NDArray) -> NDArray:
         "Central differences. Next to a point of zero density, the difference on the other side."
-        if not self.first and active.any() and (slopes := getattr(self.surface, "slopes", None)):
-            if np.isfinite(found := slopes(self.x[active])).all():  # the first differences have scaled the axes
+        if not self.first and active.any() and (with_gradient := getattr(self.surface, "with_gradient", None)):
+            if np.isfinite(found := with_gradient(self.x[active])[1]).all():  # the first differences scaled the axes
                 gradient, self.active, self.curvature = np.zeros(self.x.shape), active, np.ones(self.x.shape)
                 gradient[active] = np.einsum("ri,rij->rj", found, inverse.right[active])
                 return gradient
@@ -284,6 +284,10 @@ class Maxima(NamedTuple):
     value: NDArray
     axes: NDArray
     converged: NDArray
+
+    def take(self, rows: Any) -> "Maxima":
+        "Only these runs."
+        return Maxima(*(part[rows] for part in self))
 
 
 @np.errstate(all="ignore")

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Surface = Callable[[NDArray], NDArray]  # a function's value at each row; it may have `slopes`, its gradient there
+Surface = Callable[[NDArray], NDArray]  # a function's value at each row; its `with_gradient`, if any, adds the gradient
 
 # %% ../../../nbs/core/optimize/00_hessian.ipynb #0c09f5de
 _MOST_ROWS = 2000  # in one call, which bounds the memory
@@ -26,9 +26,9 @@ def hessian_from_values(
 ) -> tuple[NDArray, NDArray]:
     "The gradient and the Hessian along `axes`. They are not finite where a step leaves the support."
     size, offsets = axes.shape[1], step * axes.T
-    if slopes := getattr(surface, "slopes", None):
-        ahead, behind = slopes(x + offsets) @ axes, slopes(x - offsets) @ axes
-        return slopes(x[None])[0] @ axes, (ahead - behind + (ahead - behind).T) / (4 * step)
+    if with_gradient := getattr(surface, "with_gradient", None):
+        here, ahead, behind = (with_gradient(rows)[1] @ axes for rows in (x[None], x + offsets, x - offsets))
+        return here[0], (ahead - behind + (ahead - behind).T) / (4 * step)
     first, second = np.triu_indices(size, 1)
     centre = surface(x[None])
     ahead, behind = surface(x + offsets) - centre, surface(x - offsets) - centre

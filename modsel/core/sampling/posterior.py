@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ModselError
 from ..model.protocol import HasGradient
 from ..model.space import Space, difference_steps
-from ..model.target import OutOfBudget, Target
+from ..model.target import Target
 
 # %% ../../../nbs/core/sampling/04_posterior.ipynb #94d13445
 _MOST_PARENTS = 12  # coordinates: each costs two more evaluations in every gradient
@@ -75,19 +74,13 @@ class Posterior:
     def __call__(self, u: NDArray, checked: bool = False) -> NDArray:
         "The log density of each row. Unless `checked`, a NaN counts as -inf, since a trial step may land anywhere."
         x, widths = self.coordinates.forward(u)
-        if checked:
-            return self.target.log_posterior(x) + np.log(widths).sum(1)
-        values, total = self.target.space.evaluate(x)
-        if (inside := total > -np.inf).any():
-            values = values if inside.all() else {name: value[inside] for name, value in values.items()}
-            total[inside] += self.target.loglik(values, np.ones(inside.sum(), bool))
-        return total + np.log(widths).sum(1)
+        return np.add(*self.target(x, trial=not checked)) + np.log(widths).sum(1)
 
     def with_gradient(self, u: NDArray, scale: Any = 1.0) -> tuple[NDArray, NDArray]:
         "The log density and its gradient, which is 0 where it is not finite. Differences need the posterior's `scale`."
         with np.errstate(all="ignore"):
             if self.has_gradient:
-                total, score = self._in_batches(u, self.target.batch)
+                total, score = self._exact(u)
             else:
                 total, score = self._by_differences(u, _STEP * scale)
         return total, np.where(np.isfinite(score), score, 0)
@@ -97,24 +90,7 @@ class Posterior:
         found = np.array([self(row + step * moves) for row, step in zip(u, steps, strict=True)])
         return found[:, 0], (found[:, 1:] - found[:, :1]) / steps
 
-    def _in_batches(self, u: NDArray, size: int) -> tuple[NDArray, NDArray]:
-        totals, scores = zip(*(self._exact(u[i : i + size]) for i in range(0, len(u), size)), strict=True)
-        return np.concatenate(totals), np.vstack(scores)
-
     def _exact(self, u: NDArray) -> tuple[NDArray, NDArray]:
-        if len(u) > self.target.left:
-            raise OutOfBudget
-        model: Any = self.target.model
-        (x, widths), space, score = self.coordinates.forward(u), self.target.space, np.zeros(u.shape)
-        values, total = space.evaluate(x)
-        if count := int((inside := total > -np.inf).sum()):
-            try:
-                loglik, slopes = model.gradients({name: value[inside] for name, value in values.items()}, count)
-            except (ArithmeticError, ValueError) as error:  # what `math` and `linalg` raise where NumPy gives NaN
-                if isinstance(error, ModselError):
-                    raise
-                return self._in_batches(u, 1) if len(u) > 1 else (self(u), score)
-            self.target.calls += count
-            total[inside] += np.where(loglik < np.inf, loglik, -np.inf)
-            score[inside] = space.gradient(x[inside], slopes)
+        x, widths = self.coordinates.forward(u)
+        total, score = self.target.with_gradient(x)
         return total + np.log(widths).sum(1), self.coordinates.gradient(u, widths, score)

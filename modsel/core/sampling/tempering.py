@@ -13,21 +13,22 @@ import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from .mcmc import Chains, GeometricPath, Points, join
+from .mcmc import MEMORY, Chains, GeometricPath, Points, join
 from ..proposals.adaptation import learn
 from ..model.protocol import Proposal
-from .. import tuning
-from ..proposals.modes import laplace_mixture
-from ..proposals.search import ModeSearch
+from ..proposals.modes import Mode, laplace_mixture
 from ..results import Estimate, Stone
 from ..weights import effective_size, log_mean, resample, shares, weight_problems
 from ...steppingstones import log_stone
 
 # %% ../../../nbs/core/sampling/03_tempering.ipynb #4af8665a
+_STONE_ESS = 0.5  # the share of the draws that a stone keeps effective: the usual choice (Del Moral et al. 2006)
+
+
 def next_step(
     potential: NDArray,  # At each draw
     room: float,  # The most that β may rise
-    keep: float = tuning.STONE_ESS,  # The effective sample size to keep, as a share
+    keep: float = _STONE_ESS,  # The effective sample size to keep, as a share
 ) -> float:
     "The largest rise in β, up to `room`, that keeps the share `keep` of the possible draws effective."
     potential = potential[potential > -np.inf]
@@ -55,26 +56,28 @@ class NothingFound(Exception):
     "Raised when too few draws have any likelihood to go on from."
 
 # %% ../../../nbs/core/sampling/03_tempering.ipynb #4847ce17
+_SLOW_MIXING = 10  # steps to forget a start, above which the chains cost more than learning a better proposal
+
+
 class SMCSampler:
     "Draws at the power `beta`, and the `stones` that led there. Raises `NothingFound` if nearly all draws are impossible."
 
-    KEPT = tuning.KEPT
+    KEPT = 4  # draws from each chain on each stone, which spread the cost of forgetting the last stone
 
     def __init__(
         self,
         rng: Generator,  # The source of randomness
         path: GeometricPath,  # From where to where
         count: int,  # How many chains
-        initial: int,  # How many draws at β = 0; more are made if few are possible
+        points: Points,  # Exact draws at β = 0; more are made if few are possible
+        modes: Sequence[Mode] = (),  # Of the posterior, to which the chains are offered jumps
     ) -> None:
-        self.rng, self.path, self.count, self.beta = rng, path, count, 0.0
+        self.rng, self.path, self.count, self.beta, self.modes = rng, path, count, 0.0, list(modes)
         self.stones: list[Stone] = []
         self.problems: list[str] = []
-        self.points = path.draw(rng, initial)
-        while (alive := np.isfinite(self.points.potential).sum()) < count and len(
-            self.points.x
-        ) * path.target.size < 2e6:
-            self.points = join([self.points, path.draw(rng, len(self.points.x))])
+        while (alive := np.isfinite(points.potential).sum()) < count and points.x.size < 2e6:
+            points = join([points, path.draw(rng, len(points.x))])
+        self.points = points
         if alive < 20:
             raise NothingFound(
                 f"The likelihood was zero at {'all' if alive == 0 else f'all but {alive}'} of {len(self.points.x):,} draws "
@@ -82,15 +85,8 @@ class SMCSampler:
             )
         self.chain = self.family = np.arange(len(self.points.x))  # of each draw
         self.influence, self.closed_variance = np.zeros(len(self.family)), 0.0  # each family's share in the error
-        self.search = None if path.reference else ModeSearch(rng, path.target, *self.points)
-        self.modes = self.search.modes if self.search else []
-        if self.search and (space := self.search.sorted_space):
-            x = space.sorted(self.points.x)
-            self.points = Points(
-                x, log_prior := space.log_prior(x), np.where(log_prior > -np.inf, self.points.potential, -np.inf)
-            )
         self.chains: Chains
-        self.memory = tuning.MEMORY  # how much correlation with the last stone a chain may keep
+        self.memory = MEMORY  # how much correlation with the last stone a chain may keep
         self.idle = 0  # stones since a proposal last needed ridges or modes
         self.mixing_time, self.mixed = 1, True  # how many steps make a chain forget, and whether they did
 
@@ -103,7 +99,7 @@ class SMCSampler:
     @property
     def slow(self) -> bool:
         "Whether the chains need so many steps that a better proposal is worth some work."
-        return self.mixing_time > tuning.SLOW_MIXING
+        return self.mixing_time > _SLOW_MIXING
 
     def cross(self, beta: float) -> None:
         "Step to the power `beta`."
@@ -154,7 +150,7 @@ class SMCSampler:
         self.points, self.family = join(rounds), np.tile(family, len(rounds))
         self.chain = np.tile(np.arange(self.count), len(rounds))
 
-    def next_beta(self, keep: float = tuning.STONE_ESS) -> float:
+    def next_beta(self, keep: float = _STONE_ESS) -> float:
         "The next power of an adaptive ladder."
         room = 1 - self.beta
         step = next_step(self.points.potential, room, keep)
@@ -167,23 +163,20 @@ class SMCSampler:
         return self
 
 # %% ../../../nbs/core/sampling/03_tempering.ipynb #5fc7e140
+_CHAINS, _CHAINS_FROM_PROPOSAL, _CHAINS_EACH, _MOST_CHAINS = 250, 80, 12, 1000  # enough families for an error within 5%
+
+
 def start_sampler(
     rng: Generator,  # The source of randomness
     path: GeometricPath,  # From where to where
     count: int | None = None,  # How many chains; by default it follows the number of parameters
-    thin: bool = False,  # Give the first stone no more draws than the others
+    points: Points | None = None,  # Exact draws at β = 0 that have been made already
+    modes: Sequence[Mode] = (),  # Of the posterior
 ) -> SMCSampler:
     "A sampler at β = 0. Raises `NothingFound` if nearly all draws are impossible."
-    size = path.target.size
-    count = count or min(
-        (tuning.CHAINS_FROM_PROPOSAL if path.reference else tuning.CHAINS) + tuning.CHAINS_EACH * size,
-        tuning.MOST_CHAINS,
-    )
-    draws = count * SMCSampler.KEPT
-    sampler = SMCSampler(
-        rng, path, count, max(draws, 0 if path.reference else min(tuning.PRIOR_DRAWS * size, tuning.MOST_PRIOR_DRAWS))
-    )
-    if thin and np.isfinite(sampler.points.potential).mean() > 0.25:
-        sampler.points = sampler.points.take(np.arange(draws))
-        sampler.chain = sampler.family = np.arange(draws)
-    return sampler
+    usual = (_CHAINS_FROM_PROPOSAL if path.reference else _CHAINS) + _CHAINS_EACH * path.target.size
+    count = count or min(usual, _MOST_CHAINS)
+    parts = [] if points is None else [points]
+    if (lacking := count * SMCSampler.KEPT - sum(len(part.x) for part in parts)) > 0:
+        parts.append(path.draw(rng, lacking))
+    return SMCSampler(rng, path, count, join(parts), modes)

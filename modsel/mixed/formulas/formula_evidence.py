@@ -69,6 +69,7 @@ _SPARE = 1.2  # the proposal's variance, as a multiple of that of the normal app
 class FormulaMarginal(StatisticalModel):
     "The likelihood of the parameters that have `priors`: those of `spec`, or the `standardized` ones."
 
+    smooth = True  # in the coefficients it is concave, or nearly so
     spec: Specification
     priors: Mapping[str, Any]
     standardized: Standardized | None

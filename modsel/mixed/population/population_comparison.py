@@ -131,6 +131,7 @@ def rescore(model: Any, fit: MixedFit) -> MixedFit:
 class MarginalModel(Model):
     "A population model as the evidence sees it: a likelihood of θ alone."
 
+    smooth = True  # a sum over subjects has wide slopes, and each call is dear
     left_out = "subject"
 
     def __init__(self, model: Any) -> None:

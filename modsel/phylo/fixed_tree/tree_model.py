@@ -119,6 +119,8 @@ class TreeModel(StatisticalModel):
         If a model is for the other kind of sequence, or a prior is for no parameter or cannot be used.
     """
 
+    smooth = True  # a tree may have several peaks, but each has wide slopes
+
     def __init__(
         self, dataset: AlignmentOnTree, substitutions: Models, name: str, priors: Mapping[str, Any] | None
     ) -> None:

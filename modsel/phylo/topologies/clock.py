@@ -206,6 +206,8 @@ class ClockModel(StatisticalModel):
         If the tree has a polytomy or no branch that parts the outgroup from the rest, or the prior cannot be used.
     """
 
+    smooth = True  # as without a clock
+
     def __init__(self, free: TreeModel, outgroup: Iterable[str], name: str, root_age: Any = None) -> None:
         self.free, self.name, self.root_age = free, name, root_age
         self.alignment, self.tree, self.observations = free.alignment, free.tree, free.observations
