@@ -273,7 +273,10 @@ class FittedFormula(Fitted):
     def residuals(self, all_rows: bool = False) -> pd.DataFrame:
         study, columns = as_study(self.spec).table.sort_index(), residual_columns(self.spec, self.mode)
         table = with_own_columns(self.spec, study[list(STANDARD)]).assign(**columns, CENS=0)
-        first = ["ID", "TIME", "DV", *columns]
+        first, table = (
+            ["ID", "TIME", "DV", *columns],
+            table.drop(columns="LLOQ", errors="ignore"),
+        )  # nothing is censored
         return table[[*first, *table.columns.difference(first, sort=False)]]
 
     def npde(self, all_rows: bool, count: int, rng: Generator) -> NDArray:

@@ -37,6 +37,7 @@ from modsel.mixed.formulas.formula_maximum import (
 )
 from .formula_predictions import draw_responses, written_out
 from .formula_specification import Specification, boundaries, specify
+from .variables import evaluate
 from ..population.arguments import as_parameter
 from ..population.population_model import PopulationModel
 from ..population.population_predictions import Replicate
@@ -116,15 +117,35 @@ def _shares(
     return logliks[0], pulls @ pulls.T
 
 
+def _in_order(study: Data) -> NDArray:
+    "The observations, in the order of their source."
+    return study.table.DV[study.observed].sort_index().to_numpy()
+
+
+def _response_columns(drawn: Specification) -> dict[str, Any]:
+    "The values of the user's columns that make the `drawn` response. There are none if it is some other expression."
+    written, response, y = drawn.design.formula.response, drawn.response, drawn.response.values
+    if written is not None and written.kind == "name":
+        if response.levels:
+            ranks = pd.Categorical.from_codes(y.astype(int), list(response.levels), ordered=True)
+            return {written.names[0]: pd.Series(ranks, y.index)}
+        return {written.names[0]: y / np.maximum(response.trials, 1)}
+    if written is None or not written.calls("cbind") or drawn.family != "binomial":
+        return {}
+    counts = [y, response.trials - y]
+    found = {part.names[0]: own for part, own in zip(written.args, counts, strict=False) if part.kind == "name"}
+    again = evaluate(written, drawn.design.table.assign(**found), drawn.design.learned)
+    return found if np.array_equal(again, np.column_stack(counts)) else {}
+
+
 def _simulated_table(drawn: Specification, real: Specification) -> Data:
     "A `drawn` sample as a study, with the user's own columns. None of them keeps the real response, or a frequency."
-    study, response, written = as_study(drawn), drawn.response, drawn.design.formula.response
-    table, y = with_own_columns(drawn, study.table), response.values
+    study, written = as_study(drawn), drawn.design.formula.response
+    table = with_own_columns(drawn, study.table)
     if np.any(real.likelihood.rows.frequency != 1):
         table[real.response.weights.name] = 1  # type: ignore[union-attr]
-    if written is not None and written.kind == "name":
-        ranks = response.levels and pd.Categorical.from_codes(y.astype(int), list(response.levels), ordered=True)
-        table[written.names[0]] = pd.Series(ranks, y.index) if response.levels else y / np.maximum(response.trials, 1)
+    if columns := _response_columns(drawn):
+        table = table.assign(**columns)
     elif written is not None:
         needed = {name for variable in drawn.design.values if variable != written for name in variable.names}
         table = table.drop(columns=table.columns.intersection(written.names).difference([*needed, *STANDARD]))
@@ -394,15 +415,15 @@ class FormulaModel(MixedModel):
 
     def with_data(self, data: Replicate) -> "FormulaModel":
         "The same model of `data`, which it or a model nested in it simulated."
-        spec, (drawn, real) = (
-            written_out(self.spec),
-            (one.table.DV[one.observed].sort_index().to_numpy() for one in data),
-        )
-        if not np.array_equal(real, spec.response.values):
+        spec = written_out(self.spec)
+        real, own = _in_order(data.real), spec.response.values.to_numpy()
+        if np.array_equal(real, own):
+            return self.of(spec.with_values(_in_order(data.simulated)))
+        if self.obstacle or not np.array_equal(np.sort(real), np.sort(own)):
             raise ModselError(
                 f"To simulate for '{self.name}', give both models the same rows, and write the response in the same way."
             )
-        return self.of(spec.with_values(drawn))
+        return self.of(spec.with_values(_in_order(data.into(as_study(spec)))))  # its subjects pair the rows
 
     def __repr__(self) -> str:
         family, names = f"{self.spec.family} with the {self.spec.link} link", ", ".join(self.spec.names) or "nothing"

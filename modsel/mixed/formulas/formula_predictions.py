@@ -183,7 +183,7 @@ def predict_rows(
         if noise and spec.response.levels:
             table = table.map(dict(enumerate(spec.response.levels)).get)
     counted = np.broadcast_to(spec.likelihood.rows.frequency * family.size > 0, len(spec.fixed))
-    for design in [spec.design, *[spec.zero] * bool(spec.zero and scale == "response")]:
+    for design in filter(None, [spec.design, spec.zero if scale == "response" else None]):
         table = table.where(estimable(design, counted, new).reindex(table.index, fill_value=False), axis=0)
     return table.reindex(range(1, len(new) + 1)) if isinstance(new, pd.DataFrame) else table
 

@@ -188,7 +188,7 @@ class CovariateSearch(Comparison):
 
 def _score(by: str, method: Any, seed: int, model: MixedModel) -> Entry:
     try:
-        entry = Entry(model.name, model.rescore(fit(model, method)))
+        entry = Entry(model.name, model.rescore(cast(MixedFit, fit(model, method))))
         if by == "evidence":
             entry = replace(entry, evidence=evidence(model, seed=child_seed(seed, model.name)))
         return _hybrid(entry) if by == "hybrid" else entry

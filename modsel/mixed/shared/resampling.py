@@ -54,7 +54,7 @@ def simulate(
     -------
     Data
         Its `.table` has the rows, and a model can be joined to it. A formula's has its own columns too, so `formula`
-        can take the table. A response that is not a plain column is only in DV. A row with a frequency is repeated.
+        can take the table. A response such as `log(y)` is only in DV. A row with a frequency is repeated.
 
     Raises
     ------
