@@ -251,6 +251,7 @@ class SparseLikelihood:
 
 # %% ../../../nbs/mixed/formulas/05_formula_likelihood.ipynb #e971e307
 STEP = 1e-4  # of central differences of a row's formulas, whose error is then about 1e-9
+_CHUNK = 2**16  # numbers in one array, which then stays in the processor's cache
 
 
 class LaplaceGradient:
@@ -273,16 +274,17 @@ class LaplaceGradient:
         self.roots = [a - b for a, b in zip(explicit, log_det_gradient(mode.factor, inverse), strict=True)]
 
     @np.errstate(all="ignore")
-    def change(self, ahead: NDArray, behind: NDArray) -> float:
-        "The change of the log-likelihood between two nearby values of `extra`."
+    def changes(self, ahead: NDArray, behind: NDArray) -> NDArray:
+        "The change of the log-likelihood between each pair of nearby rows of `extra`."
 
         def terms(extra: NDArray) -> NDArray:
-            rows, (slope, weight) = self.likelihood.rows, self.likelihood.derivatives(self.eta, extra)
-            return (
-                rows.kernel(self.eta, extra) + rows.constant(extra) + self.moved * slope - self.variances * weight / 2
-            )
+            eta = self.eta.repeat(len(extra), axis=0)
+            rows, (slope, weight) = self.likelihood.rows, self.likelihood.derivatives(eta, extra)
+            return rows.kernel(eta, extra) + rows.constant(extra) + self.moved * slope - self.variances * weight / 2
 
-        return float(np.sum(terms(ahead[None]) - terms(behind[None])))
+        step = max(_CHUNK // self.eta.size, 1)
+        parts = (terms(ahead[i : i + step]) - terms(behind[i : i + step]) for i in range(0, len(ahead), step))
+        return np.concatenate([[], *(part.sum(1) for part in parts)])
 
 
 def root_gradient(layout: Layout, r: NDArray, u: NDArray) -> list[NDArray]:
@@ -329,9 +331,6 @@ def profiled(
     return Profiled(loglik, roots, -inverse[-1, :-1] * root[-1, -1], sigma, sigma**2 * fixed.T @ fixed)
 
 # %% ../../../nbs/mixed/formulas/05_formula_likelihood.ipynb #5f20e48b
-_CHUNK = 2**16  # numbers in one array, which then stays in the processor's cache
-
-
 def _totals(labels: NDArray, x: NDArray) -> NDArray:
     "The sums over the last axis of `x`, for each of the `labels`."
     return apply(sparse.csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1))), x)

@@ -28,6 +28,7 @@ from modsel.mixed.formulas.formula_likelihood import (
     Setting,
     SparseLikelihood,
     choose_rule,
+    group_logliks,
     integrate,
     normal_pairs,
     profiled,
@@ -139,7 +140,7 @@ class FormulaCoordinates:
     def gradient(self, x: NDArray, found: LaplaceGradient) -> NDArray:
         "The gradient at `x`."
         moves, theta = STEP * np.eye(len(x))[self.own.start : self.zero.stop], x[self.random]
-        extra = np.array(list(map(found.change, self.extra(x + moves), self.extra(x - moves)))) / (2 * STEP)
+        extra = found.changes(self.extra(x + moves), self.extra(x - moves)) / (2 * STEP)
         random = self.root_gradient(theta, found.roots)
         if self.linear:  # σ scales the roots too
             random *= np.exp(x[self.own])
@@ -336,13 +337,17 @@ def accurate_optimum(
     crossed, normals = bool(likelihood.layout.bins), normal_pairs(likelihood, _SEARCH_PAIRS, rng)
     steps = 1e-3 / np.sqrt(coordinates.information)
 
-    def correction(used: Rule, x: NDArray, u: NDArray) -> float:
-        mode = likelihood.mode(coordinates.setting(x[None]), u)
-        return integrate(likelihood, mode, used, normals).loglik - mode.loglik[0]
+    def corrections(used: Rule, rows: NDArray, u: NDArray) -> NDArray:
+        mode = likelihood.mode(coordinates.setting(rows), u)
+        if crossed:
+            return integrate(likelihood, mode, used, normals).loglik - mode.loglik
+        return np.nan_to_num(group_logliks(likelihood, mode, used).sum(1), nan=-np.inf, neginf=-np.inf) - mode.loglik
 
     def evaluate(used: Rule, x: NDArray, near: FormulaPoint | None) -> FormulaPoint:
         point = laplace_point(coordinates, likelihood, x, near)
-        here, *ahead = (correction(used, row, point.state) for row in (x, *(x + np.diag(steps))))
+        rows, batch = np.vstack([x, x + np.diag(steps)]), 1 if crossed else likelihood.layout.batch
+        parts = [corrections(used, rows[i : i + batch], point.state) for i in range(0, len(rows), batch)]
+        here, *ahead = np.concatenate(parts)
         return point._replace(value=point.value + here, gradient=point.gradient + (np.array(ahead) - here) / steps)
 
     curvature, found = np.linalg.inv(first.covariance + first.flat @ first.flat.T / _FLAT), first
