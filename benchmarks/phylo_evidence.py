@@ -11,7 +11,7 @@ from scipy import special, stats
 
 import modsel as ms
 from modsel import phylo
-from modsel.core.weights import log_mean
+from modsel.core.base.weights import log_mean
 
 STEPPINGSTONE = "ssp nsteps=50; ss ngen=510000 nruns=1 nchains=1 samplefreq=100 printfreq=1000000 diagnfreq=1000000;"
 

@@ -13,34 +13,30 @@ __all__ = ['Model', 'StatisticalModel', 'identify', 'Real', 'Positive', 'Bounded
 
 # %% ../nbs/core/99_api.ipynb #bc86d814
 # ruff: noqa: F401
+from .core.base.errors import ModselError
+from .core.compare.factors import BayesFactor, RatioTest
+from .core.compare.storage import load
+from .core.compare.table import Comparison
+from .core.evidence.averages import HarmonicMean, Importance, PriorSampling
+from .core.evidence.power_posteriors import Steppingstone, Thermodynamic
+from .core.model.identity import identify
+from .core.model.results import Evidence, Fit
+from .core.optimize.maximum_likelihood import fit
+
 from . import data
-from .verbs import bayes_factor, compare, lrt
 from .core.compare.loo import Loo, loo
-from .core.identity import identify
-from .core.model.protocol import StatisticalModel
-from .core.errors import ModselError
-from .core.factors import BayesFactor, RatioTest
-from .core.optimize.mle import fit
-from .core.evidence.laplace import Laplace
-from .core.evidence.quadrature import Quadrature
-from .core.evidence.adaptive_bridge import AdaptiveBridge
+from .core.compare.sensitivity import Sensitivity, sensitivity
+from .core.evidence.adaptive_bridge import AdaptiveBridge, Bridge
 from .core.evidence.adaptive_importance import AdaptiveImportance
 from .core.evidence.automatic import Automatic
-from .core.evidence.many_parameters import ScoreMatching
 from .core.evidence.estimate import evidence
-from .core.evidence.steppingstone import Steppingstone
-from .core.evidence.thermodynamic import Thermodynamic
+from .core.evidence.laplace import Laplace
+from .core.evidence.many_parameters import ScoreMatching
+from .core.evidence.quadrature import Quadrature
 from .core.model.function import Model
 from .core.model.multivariate import LKJ, Ordered
 from .core.model.parameters import Bounded, Positive, Real
-from .core.results import Evidence, Fit
-from .core.compare.sensitivity import Sensitivity, sensitivity
-from .core.evidence.bridge_sampling import Bridge
-from .core.evidence.harmonic_mean import HarmonicMean
-from .core.evidence.importance import Importance
-from .core.evidence.prior_sampling import PriorSampling
-from .core.storage import load
-from .core.table import Comparison
+from .core.model.protocol import StatisticalModel
 from modsel.interop import (
     FromDraws,
     evidence_from_draws,
@@ -50,6 +46,7 @@ from modsel.interop import (
     from_statsmodels,
     read_stones,
 )
+from .verbs import bayes_factor, compare, lrt
 
 _all_ = [
     "Model", "StatisticalModel", "identify", "Real", "Positive", "Bounded", "Ordered", "LKJ", "ModselError", "data",

@@ -12,20 +12,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from .core.base.errors import ModselError, check_count
+from .core.base.text import PREDICTIVE
+from .core.base.workers import Progress, Seed, child_seed, fix_seed, spread
+from .core.compare.factors import BayesFactor, RatioTest, comparable, nested_pair
+from .core.compare.scoring import Plan, gather, score
+from .core.compare.storage import ResultCache
+from .core.compare.table import Comparison, checked_odds, criterion
+from .core.evidence.estimator import Estimator
+from .core.model.identity import check_same_data
+from .core.model.results import Evidence, Fit
+from .core.optimize.maximum_likelihood import at_least, fit
 
-from .core.errors import ModselError, check_count
-from .core.factors import BayesFactor, RatioTest, comparable, nested_pair
-from .core.identity import check_same_data
-from .core.integration import Estimator
 from .core.io.writing import Place
 from .core.model.protocol import HasRemarks, HasSimulation
-from .core.optimize.mle import at_least, fit
-from .core.results import Evidence, Fit
-from .core.scoring import Plan, gather, score
-from .core.storage import ResultCache
-from .core.table import Comparison, checked_odds, criterion
-from .core.text import PREDICTIVE
-from .core.workers import Progress, Seed, child_seed, fix_seed, spread
 from .criteria import p_value
 from .interop import adopt
 from .marginal import log_bayes_factor

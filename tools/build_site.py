@@ -23,7 +23,7 @@ from modsel.commands.lab import WIDGET
 ROOT = NBS.parent
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 PROJECT_PAGES = [ROOT / name for name in ("ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md")]
-FOLDERS = """core model optimize proposals sampling evidence compare io interop phylo mixed
+FOLDERS = """core base io model optimize proposals sampling evidence compare interop phylo mixed
 read substitution likelihood fixed_tree ranking topologies export
 families shared population formulas explore commands""".split()  # any other comes last
 

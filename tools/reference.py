@@ -14,10 +14,16 @@ from names import NBS, Name, address, examples, public_names, title
 # A name's task is that of the longest prefix of its notebook's path, less the numbers.
 # A folder that no prefix matches is a task of its own.
 TASKS = {
-    "Fit, integrate and compare": ["core/", "core/evidence/estimate"],
-    "Write a model and its priors": ["core/model/", "core/identity"],
-    "Choose an estimator": ["core/evidence/", "core/integration", "core/sampling/", "core/proposals/"],
-    "Read, save and load results": ["core/results", "core/table", "core/storage", "core/io/", "core/errors"],
+    "Fit, integrate and compare": ["core/", "core/evidence/estimate."],
+    "Write a model and its priors": ["core/model/"],
+    "Choose an estimator": ["core/evidence/", "core/sampling/", "core/proposals/"],
+    "Read, save and load results": [
+        "core/model/results",
+        "core/compare/table",
+        "core/compare/storage",
+        "core/io/",
+        "core/base/",
+    ],
     "Use other programs' models and draws": ["interop/"],
     "Read sequences and trees": ["phylo/read/", "phylo/api"],
     "Model sequences": ["phylo/", "phylo/topologies/model_maker"],

@@ -19,9 +19,9 @@ import click
 
 from .output import Output, UserPath, check_failures, comparing, progress_bar
 from ..verbs import compare
-from ..core.errors import ModselError
+from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
-from ..core.table import CRITERIA
+from ..core.compare.table import CRITERIA
 
 # %% ../../nbs/commands/01_compare.ipynb #0777980b
 @contextmanager

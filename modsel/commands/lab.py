@@ -19,7 +19,7 @@ import click
 
 import modsel
 from .output import UserPath, refusals, unused
-from ..core.errors import ModselError
+from ..core.base.errors import ModselError
 
 # %% ../../nbs/commands/10_lab.ipynb #c0c83b49
 WELCOME = "*This copy is yours to edit. Choose **Run ▸ Run All Cells** to start the explorers. Click a folded cell to open it.*"

@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
-from ..core.errors import ModselError
-from ..core.optimize.mle import fit
-from ..core.text import CRITERIA, PREDICTIVE
+from ..core.base.errors import ModselError
+from ..core.optimize.maximum_likelihood import fit
+from ..core.base.text import CRITERIA, PREDICTIVE
 from ..verbs import compare
 
 # %% ../../nbs/commands/04_mixed.ipynb #afbbe83e

@@ -20,9 +20,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..core.errors import ModselError
-from ..core.scoring import Progress
-from ..core.table import Comparison
+from ..core.base.errors import ModselError
+from ..core.compare.scoring import Progress
+from ..core.compare.table import Comparison
 
 # %% ../../nbs/commands/00_output.ipynb #60463d0b
 class UserPath(click.Path):

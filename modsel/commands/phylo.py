@@ -14,8 +14,8 @@ import click
 
 from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
 from .topologies import CONSENSUS_FILES, Question, asking
-from ..core.errors import ModselError
-from ..core.table import CRITERIA, Comparison
+from ..core.base.errors import ModselError
+from ..core.compare.table import CRITERIA, Comparison
 
 # %% ../../nbs/commands/02_phylo.ipynb #e24a1cd4
 _FILE = UserPath(exists=True, dir_okay=False)

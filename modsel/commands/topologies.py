@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from .output import Output, check_failures, progress_bar
-from ..core.table import Comparison
+from ..core.compare.table import Comparison
 
 # %% ../../nbs/commands/03_topologies.ipynb #6d8feafb
 CONSENSUS_FILES = ("consensus.nwk", "consensus.pdf")  # what --export writes for --any-tree

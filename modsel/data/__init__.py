@@ -8,7 +8,7 @@ __all__ = ['path']
 # %% ../../nbs/core/30_data.ipynb #fbab104a
 from pathlib import Path
 
-from ..core.errors import ModselError
+from ..core.base.errors import ModselError
 
 # %% ../../nbs/core/30_data.ipynb #7270e316
 def path(name: str) -> Path:

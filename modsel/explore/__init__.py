@@ -17,7 +17,7 @@ from .steppingstone import stones
 from .information_criteria import criteria
 from .likelihood_surface import surface
 from .laplace_approximation import one_subject
-from .results import explore
+from .result_views import explore
 from .random_effects import peak_and_area
 from .uploads import upload
 

@@ -9,7 +9,7 @@ __all__ = ['bayes_rule']
 import numpy as np
 from scipy import stats
 
-from ..core.factors import times
+from ..core.compare.factors import times
 from ..core.plots import BLUE, GREEN, GREY, ORANGE, SKY
 from .views import Explorer, Scene, label, panels, round_numbers, slider
 from ..marginal import log_area

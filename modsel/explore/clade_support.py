@@ -18,8 +18,8 @@ from .. import phylo
 from ..comparison import model_weights
 from ..core.evidence.estimate import evidence
 from ..core.plots import BLUE, ORANGE
-from ..core.text import strength, times, with_error
-from ..core.weights import log_sum
+from ..core.base.text import strength, times, with_error
+from ..core.base.weights import log_sum
 from .views import Explorer, Scene, SceneView, control_style, label, menu, panels, row, slider, text
 from ..trees import clade_probability
 

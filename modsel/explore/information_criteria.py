@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.special import gammaln, xlogy
 
-from ..core.errors import ModselError
+from ..core.base.errors import ModselError
 from ..core.plots import BLUE, GREEN, GREY, ORANGE, SKY
 from ..criteria import aic, bic
 from modsel.explore.views import (

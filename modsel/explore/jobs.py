@@ -14,8 +14,8 @@ from typing import Any
 from joblib.externals.loky.backend.context import get_context
 from joblib.externals.loky.backend.reduction import dumps
 
-from ..core.errors import ModselError
-from ..core.workers import Progress
+from ..core.base.errors import ModselError
+from ..core.base.workers import Progress
 
 # %% ../../nbs/explore/03_jobs.ipynb #68cfae69
 def _work(task: bytes, pipe: Connection) -> None:

@@ -9,10 +9,10 @@ __all__ = ['LONGEST', 'POINTS', 'surface']
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.factors import strength
+from ..core.compare.factors import strength
 from ..core.plots import BLUE, ORANGE, SKY
-from ..core.results import with_error
-from ..core.weights import effective_size, log_mean
+from ..core.model.results import with_error
+from ..core.base.weights import effective_size, log_mean
 from .views import Explorer, Scene, label, panels, round_numbers, seed_slider, slider
 from ..marginal import k80_loglik, log_area, simulate_pair
 

@@ -18,11 +18,11 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 
 from .. import compare, data
-from ..core.errors import ModselError
-from ..core.table import Comparison
-from ..core.workers import Progress
+from ..core.base.errors import ModselError
+from ..core.compare.table import Comparison
+from ..core.base.workers import Progress
 from .jobs import Job
-from .results import ComparisonTabs
+from .result_views import ComparisonTabs
 from .views import Scene, SceneView, control_style, menu, panels, row, text
 
 # %% ../../nbs/explore/21_uploads.ipynb #bc2361dd

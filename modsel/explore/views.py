@@ -22,7 +22,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from ..core.errors import ModselError
+from ..core.base.errors import ModselError
 
 # %% ../../nbs/explore/00_views.ipynb #f59243b6
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ __all__ = ['from_pymc', 'adopt', 'FromDraws', 'evidence_from_draws', 'evidence_f
 from importlib.util import find_spec
 from typing import Any
 
-from ..core.errors import ModselError
+from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
 from .draws import FromDraws, evidence_from_draws
 from .stones.evidence import evidence_from_stones, read_stones

@@ -18,10 +18,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from ..core.errors import ModselError, check_count
+from ..core.base.errors import ModselError, check_count
 from ..core.evidence.bridge import bridge
 from ..core.evidence.estimate import evidence
-from ..core.integration import Estimator, Outcome, in_rounds
+from ..core.evidence.estimator import Estimator, Outcome, in_rounds
 from ..core.model.function import Model
 from ..core.model.parameters import Real
 from ..core.model.priors import NoPrior, constrain
@@ -30,10 +30,10 @@ from ..core.model.space import Space
 from ..core.model.target import Target
 from ..core.proposals.adaptation import learn
 from ..core.proposals.densities import student
-from ..core.results import Estimate, Evidence
-from ..core.sampling.diagnostics import Trace, distinct, effective_size_of_mean
-from ..core.weights import group_error, log_mean, resample, shares, weight_problems
-from ..core.workers import Seed
+from ..core.model.results import Estimate, Evidence
+from ..core.sampling.chain_diagnostics import Trace, distinct, effective_size_of_mean
+from ..core.base.weights import group_error, log_mean, resample, shares, weight_problems
+from ..core.base.workers import Seed
 
 Shapes = Mapping[str, tuple[int, ...]]
 

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from ..core.errors import ModselError, check_count
+from ..core.base.errors import ModselError, check_count
 from ..core.model.prior_kinds import describe_prior
 from ..core.model.function import Model
 from ..core.model.protocol import Values

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from ..base.errors import ModselError
+from ..base.text import listed, remarks
+from ..base.workers import one_thread
+from ..model.results import Evidence
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ..errors import ModselError
 from ..model.protocol import HasPointwise, StatisticalModel, Values, integrand_of
 from ..model.target import batch_size
-from ..results import Evidence
-from ..text import listed, remarks
-from ..workers import one_thread
 from ...prediction import weighted_prediction
 
 # %% ../../../nbs/core/compare/00_loo.ipynb #2261acdd

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ..base.errors import ModselError
 from numpy.typing import NDArray
 
-from ..errors import ModselError
 from .writing import Place, write_atomically
 
 # %% ../../../nbs/core/io/03_archive.ipynb #c7eb78c9

@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import ModselError
+from ..base.errors import ModselError
 
 # %% ../../../nbs/core/io/00_files.ipynb #59f78a81
 Source = str | os.PathLike[str] | bytes

@@ -15,8 +15,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from ..base.errors import ModselError
 
-from ..errors import ModselError
 from .files import check_size
 
 if TYPE_CHECKING:  # `import modsel` does not wait for pandas

@@ -13,7 +13,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from ..errors import ModselError
+from ..base.errors import ModselError
 
 Place = str | os.PathLike[str]
 

@@ -10,9 +10,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from .curvature import Surface
 from numpy.typing import NDArray
-
-from .hessian import Surface
 
 # %% ../../../nbs/core/optimize/01_bfgs.ipynb #a077974c
 _MOST_DENSE = 100  # up to this many coordinates, the full matrix is the quicker form

@@ -8,10 +8,10 @@ __all__ = ['MANY', 'VALLEY', 'joined', 'climb', 'parted', 'distinct', 'is_new', 
 # %% ../../../nbs/core/optimize/02_peaks.ipynb #8572c318
 import numpy as np
 import scipy
+from .curvature import Surface
 from numpy.typing import NDArray
 
 from .bfgs import InverseHessian, Maxima, Point, maximize, maximize_many
-from .hessian import Surface
 
 # %% ../../../nbs/core/optimize/02_peaks.ipynb #0e617c8e
 MANY = 60  # coordinates, past which it is quicker to work from gradients than from matrices of them

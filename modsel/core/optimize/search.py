@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from .curvature import Surface
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -21,13 +22,12 @@ from ..model.parameters import Parameter
 from ..model.protocol import HasGradient
 from ..model.target import OutOfBudget, Target
 from .bfgs import Maxima
-from .hessian import Surface
 from .peaks import climb, distinct, merged, reaches
 from modsel.core.optimize.scanning import (
     MOST_CELLS,
     MOST_NODES,
     SMALLEST_RIPPLE,
-    Grid,
+    ScanGrid,
     Scanner,
     alike,
     line,
@@ -200,7 +200,7 @@ class Search:
     draws: NDArray  # Many rows from the prior, which give the coordinates' ranges
     climbs: int
     peaks: Maxima | None = None
-    grids: dict[int, Grid] = field(default_factory=dict)
+    grids: dict[int, ScanGrid] = field(default_factory=dict)
     finished: bool = False
 
     @cached_property

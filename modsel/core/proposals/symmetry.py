@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
+from ..model.results import Estimate
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..model.protocol import Values
 from ..model.space import Space
 from ..model.target import Target
-from ..results import Estimate
 
 # %% ../../../nbs/core/proposals/04_symmetry.ipynb #52d56c29
 class Relabelling(NamedTuple):

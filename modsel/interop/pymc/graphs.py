@@ -28,7 +28,7 @@ from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor.random.op import RandomVariable
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 
 # %% ../../../nbs/interop/pymc/00_graphs.ipynb #fe305002
 def tensor(

@@ -16,7 +16,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from .graphs import Batched, compiled, derivatives, distribution, family, tensor
-from .priors import PymcSpace
+from .pymc_priors import PymcSpace
 from numpy.typing import NDArray
 from pymc.distributions.distribution import PartialObservedRV
 from pymc.model.transform.conditioning import remove_value_transforms
@@ -25,12 +25,12 @@ from pymc.pytensorf import find_rng_nodes
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.traversal import ancestors
 
-from ...core.errors import ModselError
-from ...core.identity import Observations, identify
+from ...core.base.errors import ModselError
+from ...core.model.identity import Observations, identify
 from ...core.model.protocol import StatisticalModel, Values
-from ...core.optimize.mle import fit
-from ...core.results import Fit
-from ...core.text import listed
+from ...core.optimize.maximum_likelihood import fit
+from ...core.model.results import Fit
+from ...core.base.text import listed
 
 # %% ../../../nbs/interop/pymc/02_models.ipynb #0e89c86b
 def _check_likelihood(model: Any, potentials_are_likelihood: bool) -> None:

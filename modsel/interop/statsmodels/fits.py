@@ -25,8 +25,8 @@ from modsel.interop.statsmodels.likelihoods import (
 )
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
-from ...core.identity import identify
+from ...core.base.errors import ModselError
+from ...core.model.identity import identify
 from modsel.core.model.nesting import (
     ZEROS,
     BoundaryUnknown,
@@ -38,7 +38,7 @@ from modsel.core.model.nesting import (
     regression_nesting,
 )
 from ...core.model.protocol import HasNesting, StatisticalModel, Values
-from ...core.results import Fit
+from ...core.model.results import Fit
 
 # %% ../../../nbs/interop/statsmodels/01_fits.ipynb #4bf94cdc
 Factors = Sequence[set[int]]  # the lags of each polynomial in a product

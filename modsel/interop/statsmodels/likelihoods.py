@@ -12,8 +12,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
-from ...core.identity import FEW_VALUES
+from ...core.base.errors import ModselError
+from ...core.model.identity import FEW_VALUES
 
 # %% ../../../nbs/interop/statsmodels/00_likelihoods.ipynb #383e516b
 def is_a(

@@ -18,13 +18,13 @@ import scipy
 from .logs import LadderRun, by_power, read_beast2, read_mrbayes, read_table
 from numpy.typing import ArrayLike, NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.evidence.bridge import bridge
-from ...core.identity import identify
+from ...core.model.identity import identify
 from ...core.io.files import about, reading_sheets
-from ...core.results import Evidence, Stone
-from ...core.sampling.diagnostics import Trace, distinct, effective_size_of_mean
-from ...core.weights import effective_size, log_mean
+from ...core.model.results import Evidence, Stone
+from ...core.sampling.chain_diagnostics import Trace, distinct, effective_size_of_mean
+from ...core.base.weights import effective_size, log_mean
 from ...steppingstones import log_stone
 
 # %% ../../../nbs/interop/stones/01_evidence.ipynb #9f91b258

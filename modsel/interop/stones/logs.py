@@ -18,7 +18,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.io.files import about, reading, reading_sheets
 from modsel.core.io.tables import (
     HEADER_WITHIN,

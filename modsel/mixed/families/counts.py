@@ -15,7 +15,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from modsel.mixed.families.distributions import (
     POWER_LINKS,
     PROBABILITY_LINKS,

@@ -18,7 +18,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 
 # %% ../../../nbs/mixed/formulas/04_cholesky.ipynb #cc4cf608
 Blocks = dict[tuple[int, int], NDArray]  # for two factors: [draw, pair of groups, effect of one, effect of the other]

@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.interpolate import BSpline
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 
 # %% ../../../nbs/mixed/formulas/01_codings.ipynb #1800bd7b
 Basis = Callable[[NDArray], NDArray]

@@ -19,7 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import linalg, stats
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.nesting import independent, spans
 from .codings import MOST_COLUMNS, poly
 from .design import Design, short_name, unique_names

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.nesting import independent
 from ..families.distributions import FAMILIES, Mean
 from ..families.measurements import Normal

@@ -18,9 +18,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import linalg, optimize, special
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.nesting import independent
-from ...core.text import listed
+from ...core.base.text import listed
 from .conversion import as_study
 from .formula_likelihood import EffectsMode, residualized
 from .formula_maximum import EXACT_FIT, FormulaCoordinates, FormulaOptimum, jacobian, profile_curve

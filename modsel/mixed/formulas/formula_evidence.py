@@ -16,14 +16,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ...core.evidence.estimate import evidence
-from ...core.identity import Observations
+from ...core.model.identity import Observations
 from ...core.model.protocol import Proposal, StatisticalModel, Values
 from ...core.optimize.bfgs import maximize_many
-from ...core.optimize.hessian import hessian_from_values
+from ...core.optimize.curvature import hessian_from_values
 from ...core.proposals.densities import DefensiveT, student
-from ...core.results import Evidence
-from ...core.weights import effective_size, log_mean
-from ...core.workers import Progress
+from ...core.model.results import Evidence
+from ...core.base.weights import effective_size, log_mean
+from ...core.base.workers import Progress
 from .default_priors import Standardized
 from .formula_likelihood import EffectsMode, choose_rule, group_logliks, integrate, normal_pairs
 from .formula_maximum import FEW_DRAWS, MOST_DENSITIES

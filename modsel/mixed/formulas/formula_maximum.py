@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, special
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.optimize.bfgs import InverseHessian, maximize
-from ...core.optimize.hessian import hessian_from_gradients
+from ...core.optimize.curvature import hessian_from_gradients
 from .cholesky import Cholesky, Roots
 from modsel.mixed.formulas.formula_likelihood import (
     STEP,

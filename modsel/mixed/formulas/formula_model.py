@@ -17,12 +17,12 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel, Values
 from ...core.model.space import Space
-from ...core.results import Evidence
-from ...core.workers import Progress
+from ...core.model.results import Evidence
+from ...core.base.workers import Progress
 from .conversion import as_study, converted, obstacle, subject_ids
 from .default_priors import Standardized, correlation_priors
 from .fitted_formula import EXACT, LAPLACE, REML, FittedFormula, summarize, with_own_columns

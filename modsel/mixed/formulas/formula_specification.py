@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
-from ...core.identity import Observations, identify
+from ...core.base.errors import ModselError
+from ...core.model.identity import Observations, identify
 from modsel.core.model.nesting import (
     ZEROS,
     NotNested,

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 
 # %% ../../../nbs/mixed/formulas/00_notation.ipynb #f0b8152b
 _LEVELS = ["~", "| ||", "& &&", "!", "== != < <= > >=", "+ -", "* /", "%in% %% %/%", ":", "sign", "^"]

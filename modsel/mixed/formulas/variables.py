@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from . import codings
 from .notation import Node
 from modsel.mixed.read.study_tables import (

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from .arguments import Batch
 from ..read.study_tables import place
 

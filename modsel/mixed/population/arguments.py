@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.parameters import Bounded, Parameter, Positive
 from ...core.model.priors import is_univariate
 from ..read.datasets import NO_TIME, Data

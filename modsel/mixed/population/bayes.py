@@ -14,11 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from ...core.errors import ModselError, check_count
+from ...core.base.errors import ModselError, check_count
 from ...core.model.space import Space
-from ...core.sampling.diagnostics import effective_draws, r_hat
+from ...core.sampling.chain_diagnostics import effective_draws, r_hat
 from ...core.sampling.nuts import sample
-from ...core.workers import Seed, fix_seed
+from ...core.base.workers import Seed, fix_seed
 from .arguments import Batch
 from .integrand import Integrand, cholesky, inverse_root, log_det, stencil
 from .methods import make_fit, optimum_by

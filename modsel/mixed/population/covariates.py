@@ -16,13 +16,13 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.evidence.estimate import check_priors, evidence
 from ...core.model.parameters import Real
 from ...core.model.probes import spread_checked
-from ...core.optimize.mle import fit
-from ...core.table import Comparison, Entry
-from ...core.workers import Seed, child_seed, fix_seed
+from ...core.optimize.maximum_likelihood import fit
+from ...core.compare.table import Comparison, Entry
+from ...core.base.workers import Seed, child_seed, fix_seed
 from .arguments import Batch, Named, Records, Study
 from ..read.datasets import Data
 from ..read.study_tables import find_column

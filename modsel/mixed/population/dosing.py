@@ -17,7 +17,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from ...core.compiled import callback, compiled
+from ...core.base.compiled import callback, compiled
 from .arguments import CONSTANT_INFUSION
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #87ed1a50

@@ -23,8 +23,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ...core.compiled import compiled
-from ...core.errors import ModselError
+from ...core.base.compiled import compiled
+from ...core.base.errors import ModselError
 from .dosing import OPTIONS, SLOPES
 
 # %% ../../../nbs/mixed/population/05_equations.ipynb #fc476cbb

@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..families.measurements import LogNormal
 from .covariates import covariate_values
 from .integrand import Integrand, ModelOutput

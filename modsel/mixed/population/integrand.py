@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
-from ...core.identity import Observations, identify
+from ...core.base.errors import ModselError
+from ...core.model.identity import Observations, identify
 from ..families.distributions import Distribution
 from .arguments import Batch, Named, PopulationParameters, Records, Study
 from .survival import Weibull

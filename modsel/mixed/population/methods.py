@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import optimize
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..families.measurements import LOG_2PI
 from .arguments import Batch, PopulationParameters
 from .integrand import Expansion, Integrand, ModelOutput

@@ -18,7 +18,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from .amounts import DOSING_OPTIONS, amounts
 from .arguments import Batch, Named, Records, Study
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from .amounts import ByCompartment, amounts, deliveries
 from .arguments import Batch, Records
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.function import Model
 from ...core.model.nesting import BoundaryUnknown, not_nested
 from ...core.model.protocol import Proposal, Values

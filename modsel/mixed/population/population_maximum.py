@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.optimize import bfgs
-from ...core.optimize.hessian import hessian_from_gradients
+from ...core.optimize.curvature import hessian_from_gradients
 from .integrand import Integrand, stencil
 from modsel.mixed.population.objective import (
     ImportanceObjective,

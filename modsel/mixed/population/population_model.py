@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel, Values
 from ...core.model.space import Space
-from ...core.results import Fit
+from ...core.model.results import Fit
 from .arguments import Correlated, Occasions, PopulationParameters, Study, as_parameter
 from .covariates import add_effect
 from .fitted_function import FittedFunction, as_etas

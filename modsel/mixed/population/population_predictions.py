@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.nesting import row_kinds
 from ...core.model.priors import constrain, unconstrain
 from ..families.measurements import LogNormal

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import check_count
-from ...core.workers import Seed, fix_seed
+from ...core.base.errors import check_count
+from ...core.base.workers import Seed, fix_seed
 from .arguments import Batch
 from .integrand import Integrand, cholesky, inverse_root, stencil
 from .methods import describe_peak, make_fit, starting_values

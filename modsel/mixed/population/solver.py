@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compiled import callback
+from ...core.base.compiled import callback
 from .dosing import ADVANCE, OPTIONS, SOLVED, TOO_MANY_STEPS, copy, factorize, substitute
 
 # %% ../../../nbs/mixed/population/04_solver.ipynb #5434bd10

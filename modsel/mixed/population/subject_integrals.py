@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special, stats
 
-from ...core.errors import ModselError, check_count
+from ...core.base.errors import ModselError, check_count
 from ..families.measurements import LOG_2PI, Normal, StudentT
 from .arguments import Batch
 from modsel.mixed.population.integrand import (

@@ -18,8 +18,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special, stats
 
-from ...core.errors import ModselError
-from ...core.identity import check_same_data
+from ...core.base.errors import ModselError
+from ...core.model.identity import check_same_data
 from .arguments import Batch, Study
 from .integrand import Integrand, ModelOutput, cholesky, inverse_root
 from modsel.mixed.population.subject_integrals import (

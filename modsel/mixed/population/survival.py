@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..families.counts import Poisson
 from ..families.distributions import Features, positive
 from ..families.measurements import Continuous

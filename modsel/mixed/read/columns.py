@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from .study_tables import as_numbers, find_column, left_out, places, refuse, split_unit
 
 # %% ../../../nbs/mixed/read/01_columns.ipynb #8b52c47f

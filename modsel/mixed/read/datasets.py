@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.io.tables import Rows
 from modsel.mixed.read.columns import (
     DATES,

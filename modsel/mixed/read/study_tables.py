@@ -18,7 +18,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.io.files import UNCALCULATED, as_text, reading_sheets
 from ...core.io.tables import BROKEN, Rows, find_header, find_sheet, read_rows, spelled
 

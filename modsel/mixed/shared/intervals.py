@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import optimize, special, stats
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 
 # %% ../../../nbs/mixed/shared/01_intervals.ipynb #bea56d31
 TAILS = np.array([0.025, 0.975])

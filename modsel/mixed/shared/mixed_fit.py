@@ -18,12 +18,12 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel
-from ...core.results import Fit, saved
-from ...core.text import listed, remarks
-from ...core.workers import Seed, fix_seed, one_thread
+from ...core.model.results import Fit, saved
+from ...core.base.text import listed, remarks
+from ...core.base.workers import Seed, fix_seed, one_thread
 from ..read.datasets import Data
 from .intervals import Curve, profile_row, wald_table
 

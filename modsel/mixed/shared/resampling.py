@@ -15,11 +15,11 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from ...core.errors import ModselError, check_count
+from ...core.base.errors import ModselError, check_count
 from ...core.model.probes import spread_checked
-from ...core.results import Fit
-from ...core.text import remarks
-from ...core.workers import Seed, child_seed, fix_seed
+from ...core.model.results import Fit
+from ...core.base.text import remarks
+from ...core.base.workers import Seed, child_seed, fix_seed
 from ..read.datasets import Data
 from ..read.study_tables import find_column
 from .figures import predictive_check

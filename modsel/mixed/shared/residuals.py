@@ -14,8 +14,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from ...core.errors import check_count
-from ...core.workers import Seed, fix_seed
+from ...core.base.errors import check_count
+from ...core.base.workers import Seed, fix_seed
 from ..read.study_tables import find_column
 from .figures import goodness_of_fit
 from .mixed_fit import MixedFit, fitted

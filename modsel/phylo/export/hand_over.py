@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..fixed_tree.tree_fit import Scheme, TreeFit, plain_priors
 from ..fixed_tree.tree_model import TreeModel
 from ..fixed_tree.tree_priors import kind_of

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy
 
-from ...core.errors import ModselError
-from ...core.table import Comparison
-from ...core.text import CRITERIA, listed, with_error
+from ...core.base.errors import ModselError
+from ...core.compare.table import Comparison
+from ...core.base.text import CRITERIA, listed, with_error
 from ..fixed_tree.tree_fit import TreeFit
 from ..fixed_tree.tree_priors import kind_of
 from ..ranking.model_choice import SKIPPED

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from ...core.model.protocol import Proposal
 from ...core.optimize.bfgs import InverseHessian, Point, maximize
-from ...core.optimize.hessian import hessian_from_gradients
+from ...core.optimize.curvature import hessian_from_gradients
 from ...core.proposals.densities import Mixture, TransformedT
-from ...core.proposals.marginals import PiecewiseLinear
+from ...core.proposals.transforms import PiecewiseLinear
 from ...core.proposals.transforms import Whiten
-from ...core.weights import shares
+from ...core.base.weights import shares
 from .tree_priors import kind_of
 
 # %% ../../../nbs/phylo/fixed_tree/01_ridge_proposal.ipynb #f8b78485

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.model.priors import frozen_arguments
-from ...core.optimize.hessian import hessian_from_gradients
-from ...core.results import Fit
+from ...core.optimize.curvature import hessian_from_gradients
+from ...core.model.results import Fit
 from .tree_priors import CompoundDirichlet, TreeParameters, kind_of
 from ..likelihood.tree_likelihood import TreeLikelihood
 from ..likelihood.tree_maximum import LONGEST, Models, TreeMaximum

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
-from ...core.identity import Observations, fingerprint
+from ...core.base.errors import ModselError
+from ...core.model.identity import Observations, fingerprint
 from ...core.model.nesting import NotNested
 from ...core.model.protocol import Proposal, StatisticalModel, Values
 from ...core.model.space import Space
-from ...core.workers import Progress
+from ...core.base.workers import Progress
 from .ridge_proposal import RidgedPosterior, proposal_for
 from .tree_fit import Scheme, StandardErrors, TreeFit, plain_priors, saturation, with_values
 from .tree_priors import KINDS, TreeParameters, kind_of

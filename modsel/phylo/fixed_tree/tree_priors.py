@@ -16,7 +16,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.parameters import Bounded, Positive
 from ...core.model.priors import LOG_LIMIT, is_univariate
 from ..likelihood.tree_likelihood import TreeLikelihood, Values

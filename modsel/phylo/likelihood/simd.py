@@ -19,7 +19,7 @@ from numba.core import cgutils
 from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
-from ...core.compiled import compiled
+from ...core.base.compiled import compiled
 
 # %% ../../../nbs/phylo/likelihood/01_simd.ipynb #459a71da
 WIDTH = 32  # patterns that are worked on at once

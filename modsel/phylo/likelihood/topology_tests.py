@@ -14,7 +14,7 @@ import scipy
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.results import Fit
+from ...core.model.results import Fit
 
 # %% ../../../nbs/phylo/likelihood/06_topology_tests.ipynb #6e28b25f
 REPLICATES = 20_000

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..read.alignment import Alignment
 from ..read.unrooted_trees import Tree, matched, rows_of
 from ..substitution.markov import MarkovChain, chain_gradient, gamma_rates, markov_chain, transitions

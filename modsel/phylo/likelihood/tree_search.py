@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.workers import Progress
+from ...core.base.workers import Progress
 from .fitter import Fitter
 from .tree_likelihood import SitePatterns, TreeLikelihood
 from .tree_maximum import TreeMaximum, maximize_likelihood

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.evidence.estimate import check_se
-from ...core.results import Fit
-from ...core.scoring import Candidate, Plan, gather, score
-from ...core.storage import ResultCache
-from ...core.table import Comparison, Entry, criterion
-from ...core.text import CRITERIA
-from ...core.workers import Progress, Seed, check_jobs, fix_seed
+from ...core.model.results import Fit
+from ...core.compare.scoring import Candidate, Plan, gather, score
+from ...core.compare.storage import ResultCache
+from ...core.compare.table import Comparison, Entry, criterion
+from ...core.base.text import CRITERIA
+from ...core.base.workers import Progress, Seed, check_jobs, fix_seed
 from ..fixed_tree.tree_fit import TreeFit
 from ..fixed_tree.tree_model import AlignmentOnTree, TreeModel, check_inputs
 from ..likelihood.fitter import simplest_first

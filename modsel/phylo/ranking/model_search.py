@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.workers import Progress
+from ...core.base.workers import Progress
 from ..likelihood.fitter import WarmStarts
 from ..likelihood.tree_search import rich_model
 from ..substitution.model_names import Substitution, nested, parse_model, standard_matrices

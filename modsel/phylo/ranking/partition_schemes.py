@@ -15,9 +15,9 @@ from itertools import combinations, count
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.optimize.bfgs import InverseHessian
-from ...core.workers import Progress
+from ...core.base.workers import Progress
 from ..fixed_tree.tree_model import AlignmentOnTree
 from ..likelihood.fitter import WarmStarts, simplest_first
 from ..likelihood.tree_likelihood import SitePatterns, TreeLikelihood, Values

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
-from ...core.identity import Observations, identify
+from ...core.base.errors import ModselError
+from ...core.model.identity import Observations, identify
 
 # %% ../../../nbs/phylo/read/00_alignment.ipynb #2838241c
 STATES = {"dna": "ACGT", "protein": "ARNDCQEGHILKMFPSTWYV"}

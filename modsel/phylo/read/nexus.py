@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from .alignment import listing, name_key
 
 # %% ../../../nbs/phylo/read/01_nexus.ipynb #d5ab4db3

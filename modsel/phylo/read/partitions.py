@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.io.files import Source, reading
 from .alignment import Alignment, from_sequences, listing
 from modsel.phylo.read.nexus import (

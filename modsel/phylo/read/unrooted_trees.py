@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.io.files import Source, reading
 from .alignment import MAX_TAXA, Alignment, check_names, listing, name_key
 from .nexus import QUOTED, commands, has_tip_dates, is_nexus, on_line, statements, unquoted, words

@@ -14,8 +14,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError, check_count
-from ...core.workers import Seed
+from ...core.base.errors import ModselError, check_count
+from ...core.base.workers import Seed
 from ..read.alignment import Alignment, check_size
 from ..read.unrooted_trees import Tree, from_edges
 from .model_names import Substitution, parse_model

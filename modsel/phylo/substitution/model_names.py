@@ -16,7 +16,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.nesting import spans
 from ..read.alignment import STATES
 from .rate_matrices import DNA_MATRICES, PROTEIN_MATRICES, protein_table, usual_name

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import data
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.io.files import Source, reading
 
 # %% ../../../nbs/phylo/substitution/00_rate_matrices.ipynb #c2598e3c

@@ -15,13 +15,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError, NoFit
+from ...core.base.errors import ModselError, NoFit
 from ...core.evidence.automatic import Automatic
 from ...core.model.protocol import StatisticalModel, Values
 from ...core.model.space import Space
-from ...core.results import Evidence, Fit
-from ...core.text import times
-from ...core.workers import Progress
+from ...core.model.results import Evidence, Fit
+from ...core.base.text import times
+from ...core.base.workers import Progress
 from ..fixed_tree.tree_model import CONDITIONAL, TreeModel
 from ..fixed_tree.tree_priors import CompoundDirichlet
 from ..read.unrooted_trees import Tree, from_edges

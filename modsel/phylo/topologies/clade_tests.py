@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.errors import ModselError, check_count
+from ...core.base.errors import ModselError, check_count
 from ...core.io.writing import Place
-from ...core.table import Comparison
-from ...core.text import times, with_error
-from ...core.workers import Progress, Seed, fix_seed, one_thread
+from ...core.compare.table import Comparison
+from ...core.base.text import times, with_error
+from ...core.base.workers import Progress, Seed, fix_seed, one_thread
 from ..likelihood.topology_tests import REPLICATES, topology_tests
 from ..read.alignment import Alignment
 from ..read.partitions import Partition

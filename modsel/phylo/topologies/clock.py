@@ -15,14 +15,14 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ...core.model.nesting import NotNested
 from ...core.model.parameters import Bounded, Positive
 from ...core.model.protocol import Proposal, StatisticalModel, Values
 from ...core.model.space import Space
 from ...core.optimize.bfgs import InverseHessian, Point, maximize
-from ...core.results import Fit
-from ...core.text import listed
+from ...core.model.results import Fit
+from ...core.base.text import listed
 from ..fixed_tree.ridge_proposal import RidgedPosterior, proposal_for
 from ..fixed_tree.tree_fit import with_values
 from ..fixed_tree.tree_model import TreeModel

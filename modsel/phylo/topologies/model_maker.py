@@ -11,7 +11,7 @@ from typing import Any
 
 from .clock import ClockModel
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..fixed_tree.tree_model import check_inputs, fixed_tree_model
 from ..likelihood.tree_search import distances, neighbour_joining
 from ..read.alignment import Alignment

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.errors import ModselError
+from ...core.base.errors import ModselError
 from ..read.alignment import listing, name_key
 from ..read.unrooted_trees import Tree, from_edges
 from ...trees import count_trees

@@ -14,7 +14,7 @@ from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.compiled import compiled
+from ...core.base.compiled import compiled
 from modsel.phylo.likelihood.simd import (
     FOLDED,
     WIDTH,

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from ...core.compiled import compiled
+from ...core.base.compiled import compiled
 from ...core.model.protocol import proposal_of
 from ...core.model.space import Space
 from ...core.model.target import OutOfBudget

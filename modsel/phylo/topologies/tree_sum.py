@@ -14,12 +14,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ...core.evidence.bridge import bridge
-from ...core.evidence.diagnostics import disagreement, gap
-from ...core.integration import Outcome, in_rounds
+from ...core.evidence.checks import disagreement, gap
+from ...core.evidence.estimator import Outcome, in_rounds
 from ...core.model.target import OutOfBudget
-from ...core.results import Estimate
-from ...core.weights import log_mean, weight_problems
-from ...core.workers import Progress
+from ...core.model.results import Estimate
+from ...core.base.weights import log_mean, weight_problems
+from ...core.base.workers import Progress
 from .tree_posterior import TreeDraws, TreePosterior, TreeProposal, links, stacked
 
 # %% ../../../nbs/phylo/topologies/03_tree_sum.ipynb #4f6b8369
