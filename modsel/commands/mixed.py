@@ -6,6 +6,7 @@
 __all__ = ['mixed_command']
 
 # %% ../../nbs/commands/04_mixed.ipynb #be353a66
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +20,21 @@ from ..verbs import compare
 
 # %% ../../nbs/commands/04_mixed.ipynb #afbbe83e
 def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **options: Any) -> dict[str, Any]:
-    "A model for each formula and family, by name."
-    from modsel.mixed import formula  # which loads pandas, and so would slow every other command
+    "A model for each formula, family, correlation and dispersion, by name."
+    from modsel.mixed.formulas.formula_model import formula, model_name  # pandas would slow every other command
 
     models = {}
-    for text in formulas:
-        for family in families or [None]:  # type: ignore[list-item]
-            name = " ".join(text.split()) + f", {family}" * (len(set(families)) > 1)
-            try:
-                models[name] = formula(text, table, family, name=name, **options)
-            except ModselError as error:
-                raise ModselError(f"'{name}': {error}") from None
+    structures = (
+        [None if one == "none" else one for one in options.pop(key)] or [None] for key in ("correlation", "dispersion")
+    )
+    for text, family, correlation, dispersion in product(formulas, families or [None], *structures):
+        name = model_name(text, correlation, dispersion) + f", {family}" * (len(set(families)) > 1)
+        try:
+            models[name] = formula(
+                text, table, family, name=name, correlation=correlation, dispersion=dispersion, **options
+            )
+        except ModselError as error:
+            raise ModselError(f"'{name}': {error}") from None
     return models
 
 # %% ../../nbs/commands/04_mixed.ipynb #549d2fdd
@@ -46,6 +51,18 @@ def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], *
 )
 @click.option("--link", metavar="NAME", help="Such as log, identity, inverse, logit, probit or cloglog.")
 @click.option("--zero-inflation", metavar="FORMULA", help='The log odds of an extra zero, such as "~ 1".')
+@click.option(
+    "--correlation",
+    multiple=True,
+    metavar="STRUCTURE",
+    help='Of Gaussian errors: "ar1(time | id)", or none. Repeat it to try several.',
+)
+@click.option(
+    "--dispersion",
+    multiple=True,
+    metavar="FORMULA",
+    help='The log of sigma or its like, such as "~ group", or none. Repeat it to try several.',
+)
 @click.option("--weights", metavar="COLUMN", help="Weights as in lme4, or the trials of a binomial share.")
 @click.option("--reml", is_flag=True, help="Give the estimates by REML. The ranking is still by maximum likelihood.")
 @click.option("--jacobian", is_flag=True, help="Make models of y, log(y) and the like comparable.")

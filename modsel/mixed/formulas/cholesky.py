@@ -74,15 +74,22 @@ class Layout:
 
     The effects of the others stand in `bins` dense matrices of one `width`. `component` numbers the independent pieces.
     More than `MOST_CROSSED` in one piece are refused.
+
+    W is diagonal, but for any `neighbours`: a later and an earlier row, of one group of the first factor, whose errors are
+    correlated. Its weights are then the diagonal, the entries (later, earlier), and the entries (earlier, later).
     """
 
-    def __init__(self, factors: Sequence[Factor]) -> None:
-        self.factors = factors
+    def __init__(self, factors: Sequence[Factor], neighbours: tuple[NDArray, NDArray] | None = None) -> None:
+        self.factors, self.neighbours = factors, neighbours
+        self.cells: Any = (slice(None),) * 2  # the row and the column of each weight
+        if neighbours:
+            self.cells = [np.r_[np.arange(len(factors[0].codes)), *neighbours[::way]] for way in (1, -1)]
+        left, right = ([Factor(codes[rows], z[rows]) for codes, z in factors] for rows in self.cells)
         self.shapes = [(int(codes.max()) + 1, z.shape[1]) for codes, z in factors]
         self.ends = np.cumsum([count * q for count, q in self.shapes])
         self.size, self.first, self.zt = int(self.ends[-1]), int(self.ends[0]), self.transposed(factors)
         both = combinations_with_replacement(range(len(factors)), 2)
-        self.pairs = {(f, g): _pairs(factors[f], factors[g]) for f, g in both}
+        self.pairs = {(f, g): _pairs(left[f], right[g]) for f, g in both}
         self.bins, self.width, self.dense = 0, 0, True
         if len(factors) > 1:
             self._arrange()
@@ -144,6 +151,16 @@ class Layout:
     def to_effects(self, roots: Roots, r: NDArray) -> NDArray:
         "ΛᵀZᵀr."
         return self.scaled([root.mT for root in roots], apply(self.zt, r))
+
+    def weighted(self, weights: NDArray, x: NDArray) -> NDArray:
+        "Wx, for the last axis of `x`."
+        if not self.neighbours:
+            return x * weights
+        (later, earlier), n = self.neighbours, x.shape[-1]
+        found, between = x * weights[..., :n], weights[..., n : n + len(later)]
+        found[..., later] += between * x[..., earlier]
+        found[..., earlier] += between * x[..., later]
+        return found
 
     def sums(self, weights: NDArray) -> Blocks:
         "The blocks of ZᵀWZ."
@@ -280,7 +297,7 @@ def selected_inverse(factor: Cholesky) -> Blocks:
 
 
 def row_variances(factor: Cholesky, inverse: Blocks) -> Any:
-    "The diagonal of ZΛH⁻¹ΛᵀZᵀ: how uncertain the random part of each row's η is."
+    "ZΛH⁻¹ΛᵀZᵀ where W has weights. Its diagonal says how uncertain the random part of each row's η is."
     roots, pairs = factor.roots, factor.layout.pairs
     return sum(
         (1 + (f != g)) * (pairs[f, g].sums.T @ product(product(roots[f], block), roots[g].mT).ravel())

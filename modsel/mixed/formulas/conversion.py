@@ -27,11 +27,11 @@ from ..read.datasets import Data, read_data
 
 # %% ../../../nbs/mixed/formulas/11_conversion.ipynb #0858c0c6
 def subject_ids(spec: Specification) -> pd.Index:
-    "The label of each group of the largest factor. With no random term, each row is a group."
-    blocks = [term.block for term in spec.effects.terms if term.factor == 0]
-    if not blocks:
+    "The label of each group of the largest factor. With no random term, each series or each row is a group."
+    names = [term.block.labels for term in spec.effects.terms if term.factor == 0]
+    if not (names := names or ([spec.series.names] if spec.series else [])):
         return spec.design.table.index
-    labels = pd.Index(blocks[0].labels, dtype=object)
+    labels = pd.Index(names[0], dtype=object)
     return labels.astype(int) if labels.str.fullmatch(r"0|-?[1-9]\d{0,17}").all() else labels
 
 
@@ -51,7 +51,8 @@ def as_study(spec: Specification) -> Data:
     given |= {name: blank.iloc[0] for name, blank in _blank().items() if name not in given}
     given |= dict(trials=rows.family.size + np.zeros(len(codes)), offset=matrices.offset)
     given |= {} if response.log_jacobian is None else dict(log_jacobian=response.log_jacobian)
-    for letter, columns in dict(x=spec.fixed.to_numpy().T, z=z, zi=rows.zero_columns.T).items():
+    spread = () if rows.dispersion_columns is None else rows.dispersion_columns.T
+    for letter, columns in dict(x=spec.fixed.to_numpy().T, z=z, zi=rows.zero_columns.T, disp=spread).items():
         given |= {f"{letter}{i}": column for i, column in enumerate(columns)}
     order = np.argsort(codes, kind="stable")
     return Data(pd.DataFrame(given).iloc[order], codes[order], spec.notes)
@@ -79,6 +80,7 @@ class _LinearPredictor:
     zero: list[str]
     random: list[str]
     jacobian: bool
+    unequal: bool  # whether `own` are the coefficients of the log dispersion
 
     def __call__(self, p: Any, eta: Any, s: Any) -> Distribution:
         def line(coefficients: Any, names: list[str], letter: str) -> Any:
@@ -86,12 +88,15 @@ class _LinearPredictor:
 
         mean = Mean(self.law.links[self.link], s.offset + line(p, self.fixed, "x") + line(eta, self.random, "z"))
         own = np.concatenate([p[name] for name in self.own], axis=-1) if self.own else np.zeros(0)
+        own = np.exp(line(p, self.own, "disp")) if self.unequal else own
         found = row_distribution(self.law, mean, own, s.trials, line(p, self.zero, "zi") if self.zero else None)
         return _Transformed(found, s.log_jacobian) if self.jacobian else found
 
 # %% ../../../nbs/mixed/formulas/11_conversion.ipynb #65985a3e
 def obstacle(spec: Specification, priors: Mapping[str, Any]) -> str:
     "What a population model cannot say of `spec` and its `priors`, if there is anything."
+    if spec.series:
+        return "has correlated errors"
     if spec.effects.layout.bins:
         return "has several grouping factors"
     if np.any(spec.likelihood.rows.frequency != 1):
@@ -106,7 +111,9 @@ def converted(spec: Specification, priors: Mapping[str, Parameter], name: str) -
     effects, (fixed, extra, _) = spec.effects, (part.tolist() for part in spec.split(np.array(spec.names, object)))
     own, zero = extra[: len(spec.own_names)], extra[len(spec.own_names) :]
     jacobian = spec.response.log_jacobian is not None
-    function = _LinearPredictor(FAMILIES[spec.family], spec.link, fixed, own, zero, effects.names, jacobian)
+    function = _LinearPredictor(
+        FAMILIES[spec.family], spec.link, fixed, own, zero, effects.names, jacobian, bool(spec.dispersion)
+    )
     random = {effect: priors[variance] for effect, variance in zip(effects.names, effects.variances, strict=True)}
     blocks = [term.names for term in effects.terms]
     left = PopulationParameters(

@@ -212,9 +212,10 @@ class Design:
     coding: _Coding
     values: dict[Node, Any]  # of each variable
 
-    def read(self, source: Source, **options: Any) -> pd.DataFrame:
-        "The table of new rows, for a `source` that needs `options` such as `decimal`."
-        return read_like(source, self.table, self.table.columns.intersection(_mentioned(list(self.values))), **options)
+    def read(self, source: Source, variables: Sequence[Node] = (), **options: Any) -> pd.DataFrame:
+        "The table of new rows, for some `variables` or all, from a `source` that may need `options` such as `decimal`."
+        names = self.table.columns.intersection(_mentioned(list(variables or self.values)))
+        return read_like(source, self.table, names, **options)
 
     def on(
         self,
@@ -246,6 +247,7 @@ def design(
     text: str,  # A formula in lme4's notation
     source: Source,  # A DataFrame or a path
     also: Sequence[Node] = (),  # Other variables that a row must have, such as its weight
+    labels: Sequence[Node] = (),  # The same, of those that only name groups
     **options: Any,  # For `read_table`, such as `decimal`
 ) -> Design:
     "The design of a formula. It refuses what `read_formula` and `model_frame` refuse, and a factor with one level."
@@ -258,11 +260,13 @@ def design(
             *formula.groups,
             *formula.removed,
             *also,
+            *labels,
         ]
 
     outline = read_formula(text, ["."])
-    others = [one for one in variables(outline) if one not in outline.groups or one in outline.predictors]
-    table, notes = read_frame(source, others, outline.groups, **options)
+    groups = [*outline.groups, *labels]
+    others = [one for one in variables(outline) if one not in groups or one in outline.predictors]
+    table, notes = read_frame(source, others, groups, **options)
     formula, learned = read_formula(text, list(table)), dict[Node, Any]()
     values, rows, left_out = model_frame(variables(formula), table, learned)
     return on_values(formula, table.loc[rows], values, learned, [*notes, *formula.notes, *left_out])

@@ -8,9 +8,9 @@ __all__ = ['STEP', 'Responses', 'row_distribution', 'ConditionalRows', 'Setting'
            'Integral', 'normal_pairs', 'integrate']
 
 # %% ../../../nbs/mixed/formulas/05_formula_likelihood.ipynb #30dde4f2
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -103,12 +103,26 @@ class ConditionalRows:
     zeros: NDArray  # which rows are zero
     frequency: Any = 1.0
     log_jacobian: Any = 0.0  # if the family is of a function of the response
+    dispersion_columns: NDArray | None = None  # if there are any, `extra` begins with their coefficients
 
     def split(self, extra: NDArray) -> tuple[NDArray, NDArray | None]:
         "The family's own parameters, and the log odds of an extra zero."
-        if not (count := self.zero_columns.shape[1]):
-            return extra, None
-        return extra[:, :-count], extra[:, -count:] @ self.zero_columns.T
+        count, columns = self.zero_columns.shape[1], self.dispersion_columns
+        own, odds = (extra[:, :-count], extra[:, -count:] @ self.zero_columns.T) if count else (extra, None)
+        return own if columns is None else np.exp(own @ columns.T), odds
+
+    def take(self, rows: NDArray) -> Self:
+        "Some of the `rows`, to draw their responses."
+
+        def pick(part: Any) -> Any:
+            return part[rows] if np.ndim(part) else part
+
+        return replace(
+            self,
+            family=replace(self.family, size=pick(self.family.size)),
+            zero_columns=self.zero_columns[rows],
+            dispersion_columns=pick(self.dispersion_columns),
+        )
 
     @cached_property
     def y(self) -> NDArray:
@@ -263,13 +277,15 @@ class LaplaceGradient:
         layout, (_, extra, roots), inverse = likelihood.layout, mode.setting, selected_inverse(mode.factor)
         slope, weight = likelihood.rows.derivatives(mode.eta, extra)
         self.variances = row_variances(mode.factor, inverse)
-        h = STEP * likelihood.rows.family.unit(mode.eta, likelihood.rows.split(extra)[0])
-        above, below = (likelihood.derivatives(mode.eta + sign * h, extra)[1] for sign in (1, -1))
-        pull = -self.variances * (above - below) / (4 * h)
+        pull = np.zeros(slope.shape)
+        if not likelihood.linear:  # whose weights do not depend on η
+            h = STEP * likelihood.rows.family.unit(mode.eta, likelihood.rows.split(extra)[0])
+            above, below = (likelihood.derivatives(mode.eta + sign * h, extra)[1] for sign in (1, -1))
+            pull = -self.variances * (above - below) / (4 * h)
         observed = likelihood.factor(weight, roots) if likelihood.expected else mode.factor
         self.shift = observed.solve(layout.to_effects(roots, pull))
         self.moved = layout.to_rows(roots, self.shift)
-        self.line = slope + pull - weight * self.moved
+        self.line = slope + pull - layout.weighted(weight, self.moved)
         explicit = root_gradient(layout, np.vstack([self.line, slope]), np.vstack([mode.u, self.shift]))
         self.roots = [a - b for a, b in zip(explicit, log_det_gradient(mode.factor, inverse), strict=True)]
 
@@ -280,7 +296,8 @@ class LaplaceGradient:
         def terms(extra: NDArray) -> NDArray:
             eta = self.eta.repeat(len(extra), axis=0)
             rows, (slope, weight) = self.likelihood.rows, self.likelihood.derivatives(eta, extra)
-            return rows.kernel(eta, extra) + rows.constant(extra) + self.moved * slope - self.variances * weight / 2
+            densities = rows.kernel(eta, extra) + rows.constant(extra)
+            return np.hstack([densities + self.moved * slope, -self.variances * weight / 2])
 
         step = max(_CHUNK // self.eta.size, 1)
         parts = (terms(ahead[i : i + step]) - terms(behind[i : i + step]) for i in range(0, len(ahead), step))
@@ -301,13 +318,15 @@ class Profiled(NamedTuple):
     beta: NDArray
     sigma: float
     covariance: NDArray
+    weights: NDArray | None = None  # the gradient by each, at a fixed |W|
 
 
 def residualized(factor: Cholesky, columns: NDArray, weights: Any) -> tuple[NDArray, NDArray, NDArray]:
     "For each of the `columns`, given as rows: the u that explains it best, and what is left. Then all their products."
-    u = factor.solve(factor.layout.to_effects(factor.roots, columns * weights))
-    left = columns - factor.layout.to_rows(factor.roots, u)
-    return u, left, (left * weights) @ left.T + u @ u.T  # as sums of squares, these lose no digits
+    layout = factor.layout
+    u = factor.solve(layout.to_effects(factor.roots, layout.weighted(weights, columns)))
+    left = columns - layout.to_rows(factor.roots, u)
+    return u, left, layout.weighted(weights, left) @ left.T + u @ u.T  # as sums of squares, these lose no digits
 
 
 @np.errstate(all="ignore")
@@ -316,19 +335,24 @@ def profiled(
     columns: NDArray,  # Those of X and then the response, as rows
     weights: NDArray,  # Each row's precision, in units of 1/σ²
     reml: bool,
+    log_det: float | None = None,  # ½ ln |W|, if W has parameters
 ) -> Profiled:
     "The Gaussian likelihood, or the restricted one. Raises `LinAlgError` if the response is fitted exactly."
     u, left, products = residualized(factor, columns, weights)
     root = np.linalg.cholesky(products)
-    inverse, freedom = np.linalg.inv(root), len(weights) - reml * (len(columns) - 1)
+    inverse, freedom = np.linalg.inv(root), columns.shape[1] - reml * (len(columns) - 1)
     sigma = root[-1, -1] / freedom**0.5
-    loglik = np.log(weights).sum() / 2 - factor.log_det[0] - freedom * (np.log(2 * np.pi * sigma**2) + 1) / 2
+    loglik = np.log(weights).sum() / 2 if log_det is None else log_det
+    loglik -= factor.log_det[0] + freedom * (np.log(2 * np.pi * sigma**2) + 1) / 2
     loglik -= reml * np.log(np.diag(root)[:-1]).sum()
     mix = np.vstack([inverse[:-1][: reml * len(columns)], inverse[-1] * freedom**0.5])
-    explicit = root_gradient(factor.layout, mix @ left * weights, mix @ u)
-    roots = [a - b for a, b in zip(explicit, log_det_gradient(factor, selected_inverse(factor)), strict=True)]
-    fixed = inverse[:-1, :-1]
-    return Profiled(loglik, roots, -inverse[-1, :-1] * root[-1, -1], sigma, sigma**2 * fixed.T @ fixed)
+    layout, left, selected = factor.layout, mix @ left, selected_inverse(factor)
+    explicit = root_gradient(layout, layout.weighted(weights, left), mix @ u)
+    roots = [a - b for a, b in zip(explicit, log_det_gradient(factor, selected), strict=True)]
+    fixed, (i, j), by_weights = inverse[:-1, :-1], layout.cells, None
+    if log_det is not None:
+        by_weights = -(row_variances(factor, selected) + np.sum(left[:, i] * left[:, j], axis=0)) / 2
+    return Profiled(loglik, roots, -inverse[-1, :-1] * root[-1, -1], sigma, sigma**2 * fixed.T @ fixed, by_weights)
 
 # %% ../../../nbs/mixed/formulas/05_formula_likelihood.ipynb #5f20e48b
 def _totals(labels: NDArray, x: NDArray) -> NDArray:

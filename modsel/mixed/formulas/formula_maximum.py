@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from scipy import linalg, special
 
 from ...core.base.errors import ModselError
+from ...core.model.nesting import independent
 from ...core.optimize.bfgs import InverseHessian, maximize
 from ...core.optimize.curvature import hessian_from_gradients
 from .cholesky import Cholesky, Roots
@@ -31,12 +32,14 @@ from modsel.mixed.formulas.formula_likelihood import (
     group_logliks,
     integrate,
     normal_pairs,
+    Profiled,
     profiled,
     residualized,
 )
 from .formula_specification import Specification
+from .serial_correlation import PHI
 from ..population.subject_integrals import Rule
-from ..shared.intervals import Curve
+from ..shared.intervals import Curve, signed_power
 
 # %% ../../../nbs/mixed/formulas/07_formula_maximum.ipynb #679880f6
 def orthonormal(x: NDArray) -> tuple[NDArray, NDArray]:
@@ -45,11 +48,18 @@ def orthonormal(x: NDArray) -> tuple[NDArray, NDArray]:
     return np.ascontiguousarray(q.T) * len(x) ** 0.5, np.linalg.inv(r) * len(x) ** 0.5
 
 
+def _about_the_mean(x: NDArray) -> NDArray:
+    "The coefficients of `x`, which spans a constant, that give that constant and then orthonormal centred columns."
+    (columns, to_own), ones = orthonormal(x), np.ones((len(x), 1))
+    centred = (x - x.mean(0))[:, independent(np.c_[ones, x])[1:]]
+    return to_own @ (columns @ np.c_[ones, orthonormal(centred)[0].T]) / len(x)
+
+
 _LARGEST_THETA = 1e12  # times the mean count: where the negative binomial is the Poisson to rounding error
 
 
 class FormulaCoordinates:
-    """Rows x for the parameters of `spec`: the `fixed` effects, the `own` ones, those of the `zero`s, and the `random` terms.
+    """Rows x for the parameters of `spec`: the `fixed` effects, the `own`, `serial` and `zero` ones, and the `random` terms.
 
     `start` is where to begin, and `information` a guess at each one's curvature. It refuses a response that cannot be fitted.
     """
@@ -58,8 +68,10 @@ class FormulaCoordinates:
     def __init__(self, spec: Specification) -> None:
         self.spec, self.linear, rows = spec, spec.likelihood.linear, spec.likelihood.rows
         x, offset, n = spec.fixed.to_numpy(), spec.design.matrices.offset.to_numpy(), len(spec.fixed)
-        sizes = np.cumsum([0, x.shape[1], len(spec.own_names), rows.zero_columns.shape[1]])
-        self.fixed, self.own, self.zero = map(slice, sizes, sizes[1:])
+        sizes = np.cumsum([0, x.shape[1], len(spec.own_names), bool(spec.series), rows.zero_columns.shape[1]])
+        self.fixed, self.own, self.serial, self.zero = map(slice, sizes, sizes[1:])
+        self.to_dispersion = None if rows.dispersion_columns is None else _about_the_mean(rows.dispersion_columns)
+        self.reaches_poisson = spec.family == "negative_binomial" and not spec.dispersion  # at a coordinate of zero
         self.random, ordinal = slice(sizes[-1], None), spec.family == "ordinal"
         self.centre, self.level = x.mean(0) * ordinal, offset.mean() * ordinal  # which the thresholds take up
         self.columns, self.to_beta = orthonormal(x - self.centre)
@@ -95,23 +107,36 @@ class FormulaCoordinates:
         self.scales, self.diagonal = np.array(scales), np.array([i == j for _, i, j in self.entries], bool)
         theta = np.arcsinh(np.maximum(0.5 * (1 if self.linear else self.unit) / self.scales, 1)) * self.diagonal
         zero = zero_columns.mean(1) * special.logit(np.clip(rows.zeros.mean() / 2, 0.02, 0.5))
-        self.start = np.r_[np.zeros(x.shape[1]), self._own_coordinates(own), zero, theta]
+        self.start = np.r_[np.zeros(x.shape[1]), self._own_coordinates(own), self.serial_starts()[:1], zero, theta]
         others = np.full(sizes[-1] - sizes[1], n / 4)
         self.information = np.r_[np.full(x.shape[1], self.weights.sum() * self.unit**2), others, 1.5 * np.array(groups)]
 
     def _own_coordinates(self, own: NDArray) -> NDArray:
         if self.spec.family == "ordinal":
             return np.r_[own[0], np.log(np.diff(own))]
-        return np.arcsinh(np.sqrt(self.count / own)) if self.spec.family == "negative_binomial" else np.log(own)
+        if self.reaches_poisson:
+            return np.arcsinh(np.sqrt(self.count / own))
+        return np.pad(np.log(own), (0, len(self.spec.own_names) - len(own)))
+
+    def serial_starts(self) -> NDArray:
+        "Where to start the `serial` coordinate. Its likelihood may have several peaks."
+        if not (series := self.spec.series):
+            return np.zeros(0)
+        # A lasting correlation competes with a random effect. Unequal steps may favour either sign, or a short reach.
+        r = np.array([0.3, 0.9][: 1 + bool(self.spec.effects.terms)]) ** (series.base / series.step)
+        if series.gaps.max() > series.base * (1 + 1e-6):
+            r = np.r_[r, 0.3 ** (series.base / series.gaps.min()), -r[: int(series.signed)]]
+        return np.arctanh(r if series.signed else np.sqrt(r))
 
     def extra(self, x: NDArray) -> NDArray:
-        "The family's own parameters and those of the zeros, for each row of `x`."
-        own = np.exp(x[:, self.own])
+        "The family's own parameters, the errors' r and the zeros' parameters, for each row of `x`."
+        own = np.exp(x[:, self.own]) if self.to_dispersion is None else x[:, self.own] @ self.to_dispersion.T
+        r = np.tanh(x[:, self.serial]) ** (1 if self.spec.series and self.spec.series.signed else 2)
         if self.spec.family == "ordinal":
             own = np.c_[x[:, self.own.start], own[:, 1:]].cumsum(1)
-        elif self.spec.family == "negative_binomial":
+        elif self.reaches_poisson:
             own = self.count / (np.sinh(x[:, self.own]) ** 2 + 1 / _LARGEST_THETA)
-        return np.c_[own, x[:, self.zero] @ self.to_zero.T]
+        return np.c_[own, r, x[:, self.zero] @ self.to_zero.T]
 
     def roots(self, theta: NDArray, sigma: Any = 1.0) -> list[NDArray]:
         "Each factor's root, from rows of the `random` coordinates. In a linear model they are in units of `sigma`."
@@ -121,7 +146,7 @@ class FormulaCoordinates:
         return found
 
     def _roots(self, x: NDArray) -> list[NDArray]:
-        return self.roots(x[:, self.random], np.exp(x[:, self.own]) if self.linear else 1)
+        return self.roots(x[:, self.random], np.exp(x[:, self.own][:, :1]) if self.linear else 1)
 
     def setting(self, x: NDArray) -> Setting:
         "What the likelihood takes."
@@ -131,6 +156,8 @@ class FormulaCoordinates:
         "The parameters that go by the specification's names."
         beta, extra = (self.first + self.unit * x[:, self.fixed]) @ self.to_beta.T, self.extra(x)
         extra += (self.level + beta @ self.centre)[:, None]
+        if self.spec.series:
+            extra[:, -1] = self.spec.series.phi(extra[:, -1])
         return np.c_[beta, extra, self.spec.effects.values(self._roots(x))]
 
     def root_gradient(self, theta: NDArray, by_roots: Roots) -> NDArray:
@@ -143,8 +170,8 @@ class FormulaCoordinates:
         extra = found.changes(self.extra(x + moves), self.extra(x - moves)) / (2 * STEP)
         random = self.root_gradient(theta, found.roots)
         if self.linear:  # σ scales the roots too
-            random *= np.exp(x[self.own])
-            extra += random @ np.tanh(theta)
+            random *= np.exp(x[self.own.start])
+            extra[0] += random @ np.tanh(theta)
         return np.r_[self.unit * self.columns @ found.line[0], extra, random]
 
 # %% ../../../nbs/mixed/formulas/07_formula_maximum.ipynb #35054df2
@@ -219,8 +246,10 @@ def _snapped(coordinates: FormulaCoordinates, x: NDArray) -> NDArray:
     theta = x[len(x) - len(entries) :]
     gone = {(f, j) for (f, i, j), value in zip(entries, theta, strict=True) if i == j and abs(value) < _NEAR_ZERO}
     theta[np.array([(f, j) in gone for f, _, j in entries], bool) & (abs(theta) < _NEAR_ZERO)] = 0
-    if coordinates.spec.family == "negative_binomial" and abs(x[coordinates.own]) < _NEAR_ZERO:
+    if coordinates.reaches_poisson and abs(x[coordinates.own]) < _NEAR_ZERO:
         x[coordinates.own] = 0
+    if (series := coordinates.spec.series) and not series.signed and abs(x[-len(entries) - 1]) < _NEAR_ZERO:
+        x[-len(entries) - 1] = 0
     return x
 
 # %% ../../../nbs/mixed/formulas/07_formula_maximum.ipynb #b601f9c7
@@ -244,34 +273,67 @@ def _optimum(peak: _Peak) -> FormulaOptimum:
     return FormulaOptimum(peak.point.x, peak.point.value, covariance, axes[:, sizes <= _FLAT], peak.converged)
 
 
+def _height(peak: _Peak) -> float:
+    "To choose among searches. Of two that end equally high, one that converged is the better."
+    return np.nan_to_num(peak.point.value, nan=-np.inf) + 100 * _LEFT * peak.converged
+
+
 def _nothing_to_search(evaluate: Evaluate) -> _Peak:
     point = evaluate(np.zeros(0), None)
     return _Peak(point, np.zeros((0, 0)), np.zeros((0, np.size(point.state))), bool(np.isfinite(point.value)))
 
 # %% ../../../nbs/mixed/formulas/07_formula_maximum.ipynb #1651f149
+def _precision(coordinates: FormulaCoordinates, x: NDArray) -> tuple[NDArray, NDArray]:
+    "The weights of W in units of 1/σ², and ½ ln |W|, for rows of the coordinates that follow σ."
+    rows = coordinates.spec.likelihood.rows
+    extra = coordinates.extra(np.pad(x, [(0, 0), (coordinates.own.start + 1, 0)]))
+    log_det = np.sum(rows.constant(extra) - rows.log_jacobian + np.log(2 * np.pi) / 2, axis=1)
+    return rows.derivatives(np.tile(rows.y, (len(x), 1)), extra)[1], log_det
+
+
+def _profiled_errors(
+    coordinates: FormulaCoordinates, x: NDArray, columns: NDArray, reml: bool
+) -> tuple[Profiled, NDArray]:
+    "The profiled likelihood at the coordinates that follow σ, and its gradient by those of W."
+    layout, count = coordinates.spec.effects.layout, len(x) - len(coordinates.entries)
+    (weights,), (log_det,) = _precision(coordinates, x[None])
+    factor = Cholesky(layout, layout.sums(weights[None]), coordinates.roots(x[None, count:]))
+    found, gradient = profiled(factor, columns, weights, reml, log_det), np.zeros(count)
+    for i, move in enumerate(STEP * np.eye(count, len(x))):
+        changes = [np.subtract(*part) for part in _precision(coordinates, np.array([x + move, x - move]))]
+        gradient[i] = (changes[0] @ found.weights + changes[1]) / (2 * STEP)
+    return found, gradient
+
+
 @np.errstate(all="ignore")
 def linear_optimum(coordinates: FormulaCoordinates, reml: bool = False, spread: float = 1.0) -> FormulaOptimum:
     "The maximum of a linear Gaussian model's likelihood, or of its restricted one. `spread` scales the start."
     rows, layout, unit = coordinates.spec.likelihood.rows, coordinates.spec.effects.layout, coordinates.unit
     columns = np.vstack([coordinates.columns, (rows.family.y - coordinates.origin) / unit])
     weights, p = np.broadcast_to(rows.family.size, len(rows.zeros)), len(coordinates.columns)
-    sums, freedom = layout.sums(weights[None]), len(weights) - reml * p
+    count, freedom = len(coordinates.spec.error_names) - 1, len(weights) - reml * p  # the parameters of W
+    sums = {} if count else layout.sums(weights[None])
     # REML has a flat prior on β itself, and so depends on the scale of its columns.
     shift = np.sum(rows.log_jacobian) - freedom * np.log(unit) + reml * np.linalg.slogdet(coordinates.to_beta)[1]
 
-    def evaluate(theta: NDArray, near: FormulaPoint | None) -> FormulaPoint:
+    def evaluate(x: NDArray, near: FormulaPoint | None) -> FormulaPoint:
         try:
-            found = profiled(Cholesky(layout, sums, coordinates.roots(theta[None])), columns, weights, reml)
+            if count:
+                found, gradient = _profiled_errors(coordinates, x, columns, reml)
+            else:
+                factor = Cholesky(layout, sums, coordinates.roots(x[None]))
+                found, gradient = profiled(factor, columns, weights, reml), np.zeros(0)
         except np.linalg.LinAlgError:
-            return FormulaPoint(theta, -np.inf, np.nan * theta, np.full(p + 1 + p * p, np.nan))
+            return FormulaPoint(x, -np.inf, np.nan * x, np.full(p + 1 + p * p, np.nan))
+        gradient = np.r_[gradient, coordinates.root_gradient(x[count:], found.roots)]
         state = np.r_[found.beta, np.log(unit * found.sigma), found.covariance.ravel()]
-        return FormulaPoint(theta, found.loglik + shift, coordinates.root_gradient(theta, found.roots), state)
+        return FormulaPoint(x, found.loglik + shift, gradient, state)
 
-    start, curvature = (
-        spread * coordinates.start[coordinates.random],
-        np.diag(coordinates.information[coordinates.random]),
-    )
-    peak = _search(evaluate, start, curvature, coordinates) if len(start) else _nothing_to_search(evaluate)
+    start, curvature = coordinates.start[p + 1 :].copy(), np.diag(coordinates.information[p + 1 :])
+    start[count:] *= spread
+    starts = [np.r_[start[: count - 1], one, start[count:]] for one in dict.fromkeys(coordinates.serial_starts())]
+    peaks = (_search(evaluate, one, curvature, coordinates) for one in starts or [start])
+    peak = max(peaks, key=_height) if len(start) else _nothing_to_search(evaluate)
     found, state = _optimum(peak), peak.point.state
     moves, given = np.vstack([peak.neighbours[:, : p + 1].T, np.eye(len(start))]), state[p + 1 :].reshape(p, p)
     covariance = moves @ found.covariance @ moves.T + linalg.block_diag(given, 0.5 / freedom, 0 * found.covariance)
@@ -392,11 +454,13 @@ def profile_curve(
     spec, index = coordinates.spec, coordinates.spec.names.index(name)
     pairs = (pair for term in spec.effects.terms for pair in combinations(term.names, 2))
     effects = dict(zip(spec.effects.correlations, pairs, strict=True)).get(name, ())
-    precision = name == likelihood.rows.family.dispersion and name != "sigma"
+    precision = name == likelihood.rows.family.dispersion and name != "sigma" and not spec.dispersion
     power = 0.5 if name in spec.effects.variances else -0.5 if precision else 1
+    if series := spec.series if name == PHI else None:
+        power = series.base / series.unit
 
     def g(rows: NDArray) -> NDArray:
-        return coordinates.values(rows)[:, index] ** power
+        return coordinates.extra(rows)[:, -1] if series else signed_power(coordinates.values(rows)[:, index], power)
 
     start = np.where(optimum.x == 0, 0.05, optimum.x)  # at zero itself, a root has no slope to leave by
     covariance = optimum.covariance + optimum.flat @ optimum.flat.T
@@ -404,6 +468,8 @@ def profile_curve(
     se, curvature = np.sqrt(slope @ covariance @ slope), np.linalg.inv(covariance)
     if name in spec.effects.correlations:  # at ±1 it has no slope, and so a standard error of zero
         se = np.clip(se, 0.2 if abs(estimate) > 1 - 1e-9 else 0, 0.5)
+    elif series:  # nor has a φ that is held back at 0
+        se = np.clip(se, 0.1 * (estimate == 0), 0.5)
     inverse = InverseHessian.from_curvature(curvature + np.outer(slope, slope) / (_WIDTH * se) ** 2)
 
     def held(target: float) -> tuple[float, float]:

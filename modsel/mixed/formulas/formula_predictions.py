@@ -23,6 +23,7 @@ from .cholesky import apply, product
 from .design import Design, Matrices
 from .formula_likelihood import STEP, ConditionalRows, EffectsMode
 from .formula_specification import Specification
+from .serial_correlation import SerialRows, carried
 from ..read.study_tables import Source
 from ..shared.mixed_fit import Forecast
 from ..shared.residuals import inverse_root_nodes, normal_scores
@@ -38,13 +39,31 @@ class LinearPrediction(NamedTuple):
     eta: NDArray
     variance: NDArray
     slopes: NDArray
+    fresh: Any = 1.0  # the share of a new error's variance that its neighbours leave
+
+
+def _dispersion_columns(spec: Specification, new: Source, rows: pd.Index) -> NDArray | None:
+    return spec.dispersion.on(new).fixed.reindex(rows).to_numpy() if spec.dispersion else None
+
+
+def _sigmas(extra: NDArray, columns: NDArray | None) -> Any:
+    "σ in rows of weight 1 that have these `columns` of the dispersion."
+    return extra[0, 0] if columns is None else np.exp(columns @ extra[0, : columns.shape[1]])
+
+
+def _carried(spec: Specification, extra: NDArray, new: Source, rows: pd.Index) -> tuple[Any, NDArray]:
+    "K, and the share of each new error's variance that is left."
+    fitted: Any = spec.likelihood.rows
+    shares, left = carried(fitted.series, extra[0, -1], spec.design, new, rows)
+    sigmas = np.reshape(_sigmas(extra, _dispersion_columns(spec, new, rows)), (-1, 1))
+    return (shares * sigmas * (1 / fitted.sds(extra))).tocsr(), left
 
 
 def _mode_slopes(spec: Specification, mode: EffectsMode) -> NDArray:
     "How the effects Λû move with each fixed and extra parameter. A dispersion is held."
     rows, layout, (_, extra, roots) = spec.likelihood.rows, spec.effects.layout, mode.setting
-    pulls = [-spec.fixed.to_numpy().T * rows.derivatives(mode.eta, extra)[1]]
-    for move in STEP * np.eye(extra.shape[1]) * (np.arange(extra.shape[1]) >= bool(rows.family.dispersion)):
+    pulls = [-layout.weighted(rows.derivatives(mode.eta, extra)[1], spec.fixed.to_numpy().T)]
+    for move in STEP * np.eye(extra.shape[1]) * (np.arange(extra.shape[1]) >= len(spec.error_names)):
         pulls.append(
             (rows.derivatives(mode.eta, extra + move)[0] - rows.derivatives(mode.eta, extra - move)[0]) / (2 * STEP)
         )
@@ -52,32 +71,36 @@ def _mode_slopes(spec: Specification, mode: EffectsMode) -> NDArray:
 
 
 def linear_predictor(
-    spec: Specification, mode: EffectsMode, beta: NDArray, new: Source, random: bool, grouped: bool, errors: bool
+    spec: Specification, mode: EffectsMode, beta: NDArray, new: Source, asked: Forecast
 ) -> LinearPrediction:
-    "η in `new` rows, with or without `random` terms. Unless `grouped`, all groups are new. The rest is zero unless `errors`."
-    matrices, layout, roots = spec.design.on(new, random, grouped), spec.effects.layout, mode.setting.roots
+    "η in `new` rows. The rest is zero unless an interval is `asked` for."
+    matrices = spec.design.on(new, asked.random or asked.noise, grouped=asked.random)
+    layout, roots, rows = spec.effects.layout, mode.setting.roots, matrices.fixed.index
     x = matrices.fixed[spec.fixed.columns].to_numpy()
-    eta, variance = matrices.offset.to_numpy() + x @ beta, np.zeros(len(x))
+    eta, variance, shares, fresh = matrices.offset.to_numpy() + x @ beta, np.zeros(len(x)), None, np.ones(len(x))
+    if spec.series and asked.random and asked.noise:
+        shares, fresh = _carried(spec, mode.setting.extra, new, rows)
+        eta += shares @ (spec.likelihood.rows.y - mode.eta[0]) + 0 * fresh  # which is NaN in a row with no time
+        x = x - shares @ spec.fixed.to_numpy()
     slopes = np.pad(x, [(0, 0), (0, mode.setting.extra.shape[1])])
     if matrices.random:
-        factors = spec.effects.factors(matrices.random)
+        factors = spec.effects.factors(matrices.random, np.full(len(x), -1))
         z = layout.transposed(factors).T.tocsr()
         eta += z @ layout.scaled(roots, mode.u)[0]
-        if errors:
+        if asked.interval is not None:
+            z = z if shares is None else z - shares @ layout.zt.T
             slopes += apply(z, _mode_slopes(spec, mode)).T if slopes.size else 0
             for (codes, columns), root in zip(factors, roots, strict=True):
                 variance += (codes < 0) * np.sum((columns @ root[0]) ** 2, axis=1)
-            if not layout.bins:  # each row needs only its own group's block
+            if not layout.bins and shares is None:  # each row needs only its own group's block
                 half = product(mode.factor.first[0, codes], (columns @ root[0])[..., None])[..., 0]
-                return LinearPrediction(
-                    matrices.fixed.index, eta, variance + (codes >= 0) * np.vecdot(half, half), slopes
-                )
+                return LinearPrediction(rows, eta, variance + (codes >= 0) * np.vecdot(half, half), slopes)
             for start in range(0, len(x), step := max(_CHUNK // layout.size, 1)):
                 half = mode.factor.forward(
                     layout.scaled([root.mT for root in roots], z[start : start + step].toarray())
                 )
                 variance[start : start + step] += np.vecdot(half, half)
-    return LinearPrediction(matrices.fixed.index, eta, variance, slopes)
+    return LinearPrediction(rows, eta, variance, slopes, fresh)
 
 # %% ../../../nbs/mixed/formulas/10_formula_predictions.ipynb #e3d39f11
 _SAME = 1e-6  # of the size of a combination's parts: a smaller miss is rounding in the data
@@ -111,13 +134,13 @@ def _mean(spec: Specification, rows: ConditionalRows, eta: NDArray, extra: NDArr
 def _simulated(
     spec: Specification,
     linear: LinearPrediction,
-    zero: NDArray,
+    every: ConditionalRows,
     extra: NDArray,
     covariance: NDArray,
     asked: Forecast,
 ) -> NDArray:
     "The interval of the mean response, or of a new observation, in each row."
-    rng, family, parts = asked.generator(), spec.likelihood.rows.family, []
+    rng, count, parts = asked.generator(), len(linear.rows), []
     size = np.sqrt(np.diag(covariance))
     scaled = covariance / np.outer(size + (size == 0), size + (size == 0))
     errors = (
@@ -127,9 +150,8 @@ def _simulated(
     )
     extras, normals = extra + errors[:, spec.fixed.shape[1] :], rng.standard_normal((_DRAWS, 1))
     extras = np.sort(extras) if spec.response.levels else extras  # drawn thresholds may cross
-    family = replace(family, size=1.0)  # a new observation has a weight of 1
-    for own in np.array_split(np.arange(len(zero)), -(-len(zero) * _DRAWS * (extra.size + 1) // _CHUNK)):
-        rows = ConditionalRows(family, zero[own], np.zeros(len(own), bool))
+    for own in np.array_split(np.arange(count), min(-(-count * _DRAWS * (extra.size + 1) // _CHUNK), count)):
+        rows = every.take(own)
         eta = linear.eta[own] + errors @ linear.slopes[own].T + normals * np.sqrt(linear.variance[own])
         drawn = rows.draw(eta, extras, rng) if asked.noise else _mean(spec, rows, eta, extras)
         parts.append(asked.ends(drawn))
@@ -145,31 +167,34 @@ def predict_rows(
     asked: Forecast,
 ) -> pd.DataFrame:
     "The predictions for `new` rows, by their numbers from 1."
-    random, interval, noise, scale = asked.random, asked.interval, asked.noise, asked.scale
+    interval, noise, scale = asked.interval, asked.noise, asked.scale
     if noise and spec.family == "binomial":
         raise ModselError("A new observation of successes needs a number of trials. Leave out `noise`.")
     mode = spec.likelihood.mode(spec.setting(params))
     extra, family, names = mode.setting.extra, spec.likelihood.rows.family, spec.split(np.array(spec.names, object))
     beta = np.array([params[name] for name in names[0]])
-    linear = linear_predictor(spec, mode, beta, new, random or noise, random, interval is not None)
+    linear = linear_predictor(spec, mode, beta, new, asked)
     zero = spec.zero.on(new).fixed.reindex(linear.rows).to_numpy() if spec.zero else np.zeros((len(linear.rows), 0))
-    rows = ConditionalRows(family, zero, np.zeros(len(zero), bool))
+    # A new observation has a weight of 1.
+    rows = ConditionalRows(replace(family, size=1.0), zero, np.zeros(len(zero), bool))
     found = {"prediction": linear.eta if scale == "link" else _mean(spec, rows, linear.eta[None], extra)[0]}
     if noise and spec.response.levels:
         found["prediction"] = (found["prediction"].cumsum(1) < 0.5).sum(1)
     if interval is not None:
         every = [*names[0], *names[1]]
         given = covariance.reindex(index=every, columns=every).to_numpy(copy=True)
-        if family.dispersion:
-            given[len(beta)] = given[:, len(beta)] = 0
-        used = np.c_[linear.slopes[:, : len(beta)], np.ones((len(zero), len(spec.own_names))), zero * (scale != "link")]
+        held = np.isin(every, spec.error_names)
+        given[held] = given[:, held] = 0
+        spread = _dispersion_columns(spec, new, linear.rows) if noise else None
+        others = np.ones((len(zero), extra.shape[1] - zero.shape[1]))
+        used = np.c_[np.nan_to_num(linear.slopes[:, : len(beta)]), others, zero * (scale != "link")]
         unknown, given = (abs(used) > 1e-3 * abs(used).max(0))[:, np.isnan(np.diag(given))].any(1), np.nan_to_num(given)
         if scale == "response" and (spec.zero or spec.response.levels or noise and not spec.likelihood.linear):
-            ends = _simulated(spec, linear, zero, extra, given, asked).astype(float)
+            rows = replace(rows, dispersion_columns=None if spread is None else np.nan_to_num(spread))
+            ends = _simulated(spec, linear, rows, extra, given, asked).astype(float)
         else:
-            variance = (
-                linear.variance + np.vecdot(linear.slopes @ given, linear.slopes) + (extra[0, 0] ** 2 if noise else 0)
-            )
+            variance = linear.variance + np.vecdot(linear.slopes @ given, linear.slopes)
+            variance += linear.fresh * _sigmas(extra, spread) ** 2 if noise else 0
             ends = linear.eta + special.ndtri(asked.tails)[:, None] * np.sqrt(variance)
             ends = ends if scale == "link" else np.sort(_mean(spec, rows, ends, extra), axis=0)
         ends[:, unknown | np.isnan(zero).any(1)] = np.nan
@@ -183,13 +208,15 @@ def predict_rows(
         if noise and spec.response.levels:
             table = table.map(dict(enumerate(spec.response.levels)).get)
     counted = np.broadcast_to(spec.likelihood.rows.frequency * family.size > 0, len(spec.fixed))
-    for design in filter(None, [spec.design, spec.zero if scale == "response" else None]):
+    for design in filter(
+        None, [spec.design, spec.zero if scale == "response" else None, spec.dispersion if noise else None]
+    ):
         table = table.where(estimable(design, counted, new).reindex(table.index, fill_value=False), axis=0)
     return table.reindex(range(1, len(new) + 1)) if isinstance(new, pd.DataFrame) else table
 
 # %% ../../../nbs/mixed/formulas/10_formula_predictions.ipynb #6bea3b4c
 def group_rows(spec: Specification) -> list[NDArray]:
-    "The rows of each group of the largest factor. With no random term, each row is a group."
+    "The rows of each group of the largest factor. With no random term, each series or each row is a group."
     codes = spec.effects.layout.factors[0].codes
     return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
 
@@ -215,7 +242,9 @@ def take_rows(spec: Specification, rows: NDArray, groups: NDArray | None = None)
     response = replace(
         spec.response, **{one.name: pick(getattr(spec.response, one.name)) for one in fields(spec.response)}
     )
-    return replace(spec, design=taken(spec.design), response=response, zero=spec.zero and taken(spec.zero), index=index)
+    designs: dict[str, Any] = {name: taken(one) for name, one in spec.designs.items()}
+    series = spec.series.take(rows, 0 if groups is None else groups) if spec.series else None
+    return replace(spec, **designs, response=response, index=index, series=series)
 
 # %% ../../../nbs/mixed/formulas/10_formula_predictions.ipynb #a7d4482e
 def written_out(spec: Specification) -> Specification:
@@ -245,9 +274,7 @@ def _simulated_groups(
         effects, eta = [rng.standard_normal((count, len(some), layout.shapes[0][1])), *others], line[:, own]
         for (codes, z), root, u in zip(layout.factors, roots, effects, strict=True):
             eta = eta + np.vecdot(u[:, codes[own] - first * (u is effects[0])], z[own] @ root[0])
-        size = rows.family.size[own] if np.ndim(rows.family.size) else rows.family.size
-        part = replace(rows, family=replace(rows.family, size=size), zero_columns=rows.zero_columns[own])
-        yield some, part.draw(eta, extra, rng)
+        yield some, rows.take(own).draw(eta, extra, rng)
 
 
 @np.errstate(all="ignore")
@@ -263,12 +290,28 @@ def draw_responses(spec: Specification, params: Mapping[str, float], count: int,
     return np.exp(drawn) if spec.family == "lognormal" else drawn
 
 # %% ../../../nbs/mixed/formulas/10_formula_predictions.ipynb #2f342554
+def _between(spec: Specification, mode: EffectsMode) -> Any:
+    "The variance that the random effects give each row's η."
+    pairs = zip(spec.effects.layout.factors, mode.setting.roots, strict=True)
+    return sum(np.sum((z @ root[0]) ** 2, axis=1) for (_, z), root in pairs)
+
+
+def _serial_residuals(spec: Specification, rows: SerialRows, mode: EffectsMode) -> dict[str, NDArray]:
+    "IWRES and CWRES, of the innovations."
+    (line, extra, roots), layout = mode.setting, spec.effects.layout
+    (pull, weights), total = rows.derivatives(line, extra), np.zeros(line.shape)
+    most = 1 + np.sqrt(3 * weights.max() * _between(spec, mode).sum())  # a row of W has at most three entries
+    for added, share in zip(*inverse_root_nodes(1, most), strict=True):
+        u = spec.likelihood.factor(weights / (1 + added), roots).solve(layout.to_effects(roots, pull / (1 + added)))
+        total += share / (1 + added) * (rows.y - line - layout.to_rows(roots, u))
+    return dict(IWRES=rows.innovations(rows.y - mode.eta, extra)[0], CWRES=rows.innovations(total, extra)[0])
+
+
 def _decorrelated(spec: Specification, mode: EffectsMode, r: NDArray, slope: NDArray, sd: NDArray) -> NDArray:
     "V^(-1/2) r. A row with no spread, such as one of no trials, is left out."
     likelihood, roots, used = spec.likelihood, mode.setting.roots, sd > 0
     layout, counts, total = likelihood.layout, likelihood.rows.frequency * used, np.zeros(len(r))
-    between = sum(np.sum((z @ root[0]) ** 2, axis=1) for (_, z), root in zip(layout.factors, roots, strict=True))
-    most = sd[used].max() + np.sqrt(np.sum(counts * slope**2 * between))
+    most = sd[used].max() + np.sqrt(np.sum(counts * slope**2 * _between(spec, mode)))
     for added, share in zip(*inverse_root_nodes(sd[used].min(), most), strict=True):
         precision = 1 / (sd**2 + added)
         pull = (counts * precision * slope)[None]
@@ -286,10 +329,11 @@ def residual_columns(spec: Specification, mode: EffectsMode) -> dict[str, NDArra
         rows.at(eta, extra).prediction[0] for eta in (line, mode.eta, mode.eta + h, mode.eta - h)
     )
     slope, sd = ((above - below) / (2 * h)).ravel(), np.broadcast_to(rows.at(mode.eta, extra).spread(), line.shape)[0]
-    errors = dict(
-        IWRES=(rows.y - own) / sd,
-        CWRES=_decorrelated(spec, mode, rows.y - own + slope * (mode.eta - line)[0], slope, sd),
-    )
+    if isinstance(rows, SerialRows):
+        errors = _serial_residuals(spec, rows, mode)
+    else:
+        linearized = rows.y - own + slope * (mode.eta - line)[0]
+        errors = dict(IWRES=(rows.y - own) / sd, CWRES=_decorrelated(spec, mode, linearized, slope, sd))
     typical, own = np.exp([typical, own]) if spec.family == "lognormal" else (typical, own)
     return dict(PRED=typical, IPRED=own, RES=spec.response.values.to_numpy() - typical) | errors
 

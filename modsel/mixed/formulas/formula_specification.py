@@ -20,6 +20,8 @@ from ...core.base.errors import ModselError
 from ...core.model.identity import Observations, identify
 from modsel.core.model.nesting import (
     ZEROS,
+    BoundaryUnknown,
+    Component,
     NotNested,
     Predictor,
     Regression,
@@ -27,6 +29,7 @@ from modsel.core.model.nesting import (
     independent_rows,
     random_term,
     regression_nesting,
+    spans,
 )
 from ..families.distributions import FAMILIES
 from ..families.measurements import Normal
@@ -42,7 +45,8 @@ from modsel.mixed.formulas.design import (
     unique_names,
 )
 from .formula_likelihood import ConditionalRows, Responses, Setting, SparseLikelihood
-from .notation import Node, read_formula
+from .notation import Formula, Node, read_formula
+from .serial_correlation import PHI, SerialRows, TimeSeries, read_correlation, time_series
 from .variables import numbers
 from ..population.integrand import FEW_SUBJECTS
 from ..read.study_tables import Source
@@ -99,29 +103,32 @@ def _basis(z: NDArray) -> NDArray:
 
 # %% ../../../nbs/mixed/formulas/06_formula_specification.ipynb #958ca8ec
 class RandomEffects:
-    "The `terms` of some random `blocks` on `n` rows, their `layout`, and the names of their parameters."
+    "The `terms` of some random `blocks` on `n` rows that may form `series`, their `layout`, and their parameters' names."
 
-    def __init__(self, blocks: Sequence[RandomBlock], n: int) -> None:
+    def __init__(self, blocks: Sequence[RandomBlock], n: int, series: TimeSeries | None = None) -> None:
         heads = [next(i for i, other in enumerate(blocks) if same_groups(other.codes, block.codes)) for block in blocks]
         widths, starts = dict.fromkeys(heads, 0), []
         for head, block in zip(heads, blocks, strict=True):
             starts.append(widths[head])
             widths[head] += block.columns.shape[1]
-        order = sorted(widths, key=lambda head: -widths[head] * len(blocks[head].levels))
+        neighbours = series.neighbours if series else None
+        cuts = {head: bool(neighbours and np.ptp(blocks[head].codes[np.array(neighbours)], 0).any()) for head in widths}
+        order = sorted(widths, key=lambda head: (cuts[head], -widths[head] * len(blocks[head].levels)))
+        self.idle = int(all(cuts.values()))  # how many factors do nothing
         wanted = (parameter_name(c) + f"|{b.factor}" * (len(order) > 1) for b in blocks for c in b.columns)
         self.names = unique_names(wanted)
         self.terms, names = list[PlacedTerm](), iter(self.names)
         for block, head, start in zip(blocks, heads, starts, strict=True):
             own, basis = [next(names) for _ in block.columns], _basis(block.columns.to_numpy())
-            self.terms.append(PlacedTerm(block, own, order.index(head), slice(start, start + len(own)), basis))
+            factor = self.idle + order.index(head)
+            self.terms.append(PlacedTerm(block, own, factor, slice(start, start + len(own)), basis))
         self.variances = [f"omega_{name}" for name in self.names]
         self.correlations = unique_names(name for term in self.terms for name in term.correlations)
-        # With no random term, each row is a group whose one effect does nothing.
-        self.layout = Layout(self.factors(blocks) or [Factor(np.arange(n), np.zeros((n, 1)))])
+        self.layout = Layout(self.factors(blocks, series.codes if series else np.arange(n)), neighbours)
 
-    def factors(self, blocks: Sequence[RandomBlock]) -> list[Factor]:
-        "The factors of these rows, or of the same terms on others."
-        found: dict[int, list[Factor]] = {}
+    def factors(self, blocks: Sequence[RandomBlock], series: NDArray) -> list[Factor]:
+        "The factors of these rows, or of the same terms on others. `series` numbers each row's."
+        found = {0: [Factor(series, np.zeros((len(series), 1)))]} if self.idle else {}
         for term, block in zip(self.terms, blocks, strict=True):
             found.setdefault(term.factor, []).append(Factor(block.codes, block.columns.to_numpy() @ term.basis))
         return [
@@ -171,6 +178,13 @@ class Specification:
     zero: Design | None = None  # of the log odds of an extra zero
     assumed: tuple[str, ...] = ()
     index: pd.Index | None = None  # what the user's DataFrame calls the rows
+    dispersion: Design | None = None  # of the log of the family's own parameter
+    series: TimeSeries | None = None  # within which the errors are correlated
+
+    @property
+    def designs(self) -> dict[str, Design]:
+        "Each linear predictor's, by the name of its field."
+        return {name: one for name in ("design", "zero", "dispersion") if (one := getattr(self, name))}
 
     @cached_property
     def fixed(self) -> pd.DataFrame:
@@ -180,7 +194,7 @@ class Specification:
     @cached_property
     def effects(self) -> RandomEffects:
         "The random terms."
-        return RandomEffects(self.design.matrices.random, len(self.fixed))
+        return RandomEffects(self.design.matrices.random, len(self.fixed), self.series)
 
     @cached_property
     def likelihood(self) -> SparseLikelihood:
@@ -196,29 +210,39 @@ class Specification:
             size, weights = weights, np.array(1.0)
         family = Responses(kind, y, kind.links[self.link], len(response.levels) - 1 if response.levels else size)
         columns = self.zero.matrices.fixed.to_numpy() if self.zero else np.zeros((len(y), 0))
-        return SparseLikelihood(ConditionalRows(family, columns, zeros, weights, log_jacobian), self.effects.layout)
+        spread = self.dispersion.matrices.fixed.to_numpy() if self.dispersion else None
+        given = family, columns, zeros, weights, log_jacobian, spread
+        rows = SerialRows(*given, series=self.series) if self.series else ConditionalRows(*given)
+        return SparseLikelihood(rows, self.effects.layout)
 
     @cached_property
     def own_names(self) -> list[str]:
         "The names of the family's parameters."
+        if self.dispersion:
+            return [f"disp_{name}" for name in self.dispersion.matrices.fixed]
         dispersion = FAMILIES[self.family].dispersion
         return [dispersion] if dispersion else [f"{a}|{b}" for a, b in pairwise(self.response.levels)]
 
     @cached_property
+    def error_names(self) -> list[str]:
+        "The names of the parameters that say how the rows vary about their means."
+        return [] if self.response.levels else self.own_names + [PHI] * bool(self.series)
+
+    @cached_property
     def names(self) -> list[str]:
         "The names of all the parameters."
-        extra = [*self.own_names, *(f"zi_{name}" for name in (self.zero.matrices.fixed if self.zero else ()))]
+        zero = [f"zi_{name}" for name in (self.zero.matrices.fixed if self.zero else ())]
+        extra = self.own_names + [PHI] * bool(self.series) + zero
         fixed = unique_names(parameter_name(name, extra) for name in self.fixed)
         return [*fixed, *extra, *self.effects.variances, *self.effects.correlations]
 
     @cached_property
     def bounds(self) -> dict[str, tuple[float, float]]:
         "The range of each."
-        positive = {FAMILIES[self.family].dispersion, *self.effects.variances}
-        return {
-            name: (-1.0, 1.0) if name in self.effects.correlations else (0.0 if name in positive else -np.inf, np.inf)
-            for name in self.names
-        }
+        positive = self.effects.variances + ([] if self.dispersion else self.error_names)
+        found = {name: (0.0 if name in positive else -np.inf, np.inf) for name in self.names}
+        found |= dict.fromkeys(self.effects.correlations, (-1.0, 1.0))
+        return found | ({PHI: (-1.0 if self.series.signed else 0.0, 1.0)} if self.series else {})
 
     def split(self, values: NDArray) -> list[NDArray]:
         "The last axis of `values`, as the fixed effects, the extra parameters, and those of the random terms."
@@ -231,14 +255,17 @@ class Specification:
         columns = [np.atleast_1d(named[name]) for name in self.names]
         beta, extra, random = self.split(np.column_stack(columns) if columns else np.zeros((1, 0)))
         line = self.design.matrices.offset.to_numpy() + beta @ self.fixed.to_numpy().T
+        if self.series:
+            extra = np.c_[extra[:, :-1], self.series.r(extra[:, -1])]
         return Setting(line, extra, self.effects.roots(self.effects.term_roots(random), len(line)))
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         "What was left out or assumed."
-        notes = [*self.design.notes, *self.response.notes, *self.assumed, *(self.zero.notes if self.zero else ())]
-        for index, (_, z) in enumerate(self.effects.layout.factors if self.effects.terms else []):
-            if not independent(z).all():
+        notes = [*self.design.notes, *self.response.notes, *self.assumed]
+        notes += [note for one in self.designs.values() for note in one.notes]
+        for index, (_, z) in enumerate(self.effects.layout.factors):
+            if index >= self.effects.idle and not independent(z).all():
                 terms = " + ".join(str(term.block.term) for term in self.effects.terms if term.factor == index)
                 notes.append(
                     f"As in lme4, the formula has {terms}. Some of these columns are combinations of the others, so k "
@@ -278,6 +305,27 @@ def _link(family: str, link: str | None) -> tuple[str, tuple[str, ...]]:
     return link or known[0], ('The link is the log. For R\'s default, pass link="inverse".',) * surprise
 
 
+def _fixed_only(option: str, text: str | None) -> Formula | None:
+    "The formula that was given as this `option`."
+    if text is None:
+        return None
+    found = read_formula(text)
+    if found.response or found.random or found.offsets or Node("name", ".") in found.predictors:
+        raise ModselError(f'`{option}` names fixed effects only, as "~ 1" or "~ x" does.')
+    return found
+
+
+def _dispersion(formula: Formula, mean: Design, family: str) -> Design | None:
+    "The design of the log dispersion, unless that is a constant."
+    if not (name := FAMILIES[family].dispersion):
+        others = ", ".join(name for name, law in FAMILIES.items() if law.dispersion)
+        raise ModselError(f"The {family} family has no parameter for `dispersion` to model. These have: {others}.")
+    found = on_values(formula, mean.table, mean.values, mean.learned, formula.notes)
+    if not spans(found.matrices.fixed.to_numpy(), np.ones(len(mean.table))):
+        raise ModselError(f"With no intercept, `dispersion` would hold {name} at 1 somewhere. Drop the 0 or -1.")
+    return found if formula.fixed.terms else None
+
+
 def specify(
     text: str,
     data: Source,
@@ -286,6 +334,8 @@ def specify(
     zero_inflation: str | None = None,
     weights: str | None = None,
     jacobian: bool = False,
+    correlation: str | None = None,
+    dispersion: str | None = None,
     **options: Any,  # For `read_table`
 ) -> Specification:
     "The specification of what `formula` was given, which describes the arguments and what is refused."
@@ -293,11 +343,11 @@ def specify(
         raise ModselError(f"`family` must be one of {', '.join(FAMILIES)}, not {family!r}.")
     if not isinstance(weights, str | None):
         raise ModselError("`weights` is the name of a column. Add them to the table, as with `frame.assign(w=...)`.")
-    zero = None if zero_inflation is None else read_formula(zero_inflation)
-    if zero and (zero.response or zero.random or zero.offsets or "." in zero_inflation.split()):  # type: ignore[union-attr]
-        raise ModselError('`zero_inflation` names fixed effects only, as "~ 1" or "~ x" does.')
+    zero, spread = _fixed_only("zero_inflation", zero_inflation), _fixed_only("dispersion", dispersion)
+    serial = [] if correlation is None else read_correlation(correlation)
     weight = [] if weights is None else [Node("name", weights)]
-    found = design(text, data, [*(zero.predictors if zero else []), *weight], **options)
+    predictors = [variable for one in (zero, spread) if one for variable in one.predictors]
+    found = design(text, data, [*predictors, *weight, *serial[:1]], serial[1:], **options)
     pairs = isinstance(found.response, pd.DataFrame) and found.response.shape[1] > 1
     family = family or ("binomial" if pairs else "gaussian")
     if zero and (issubclass(FAMILIES[family], Normal) or family == "ordinal"):
@@ -308,9 +358,41 @@ def specify(
     inflation = on_values(zero, found.table, found.values, found.learned, zero.notes) if zero else None
     chosen, notes = _link(family, link)
     index = data.index[found.table.index - 1] if isinstance(data, pd.DataFrame) else found.table.index
-    return Specification(found, response, family, chosen, inflation, notes, index)
+    if serial and not (issubclass(FAMILIES[family], Normal) and chosen == "identity"):
+        raise ModselError(
+            f"`correlation` goes with a Gaussian or lognormal response and the identity link, not with the {family} "
+            f"family and the {chosen} link. A random slope on time also makes near rows alike."
+        )
+    series, said = time_series(serial, found) if serial else (None, [])
+    unequal = _dispersion(spread, found, family) if spread else None
+    return Specification(found, response, family, chosen, inflation, (*notes, *said), index, unequal, series)
 
 # %% ../../../nbs/mixed/formulas/06_formula_specification.ipynb #c457efb9
+def _correlated(spec: Specification) -> Component:
+    "Stands for the correlation of the errors, by its inverse."
+    if not (series := spec.series):
+        return independent_rows()
+    rows: Any = spec.likelihood.rows
+    rows = replace(rows, family=replace(rows.family, size=1.0), dispersion_columns=None)
+    extra = np.array([[1, 0.5 ** (series.base / series.step)]])
+    return lambda v: rows.derivatives((rows.y - v)[None], extra)[0].T[..., None]
+
+
+def _with_errors(spec: Specification, correlated: bool) -> Regression:
+    "The regression, with the sizes of its errors as a predictor. Unless `correlated`, they are taken as independent."
+    plain, size = _regression(spec), spec.likelihood.rows.family.size
+    predictors, covariances = dict(plain.predictors), dict(plain.covariances)
+    if spec.error_names:
+        x = spec.dispersion.matrices.fixed if spec.dispersion else pd.DataFrame({"1": np.ones(len(spec.fixed))})
+        predictors["dispersion"] = Predictor(x.to_numpy(), -np.log(size) / 2, list(x))
+    if covariances.pop(_ROWS, None):
+        covariances["errors"] = _correlated(spec) if correlated else independent_rows()
+    return replace(plain, predictors=predictors, covariances=covariances)
+
+
+_ROWS = "rows, as they are weighted"
+
+
 def _regression(spec: Specification) -> Regression:
     rows, linear = spec.likelihood.rows, spec.likelihood.linear
     designs = {"mean": spec.design} | ({ZEROS: spec.zero} if spec.zero else {})
@@ -321,7 +403,7 @@ def _regression(spec: Specification) -> Regression:
         {part: Predictor(m.fixed.to_numpy(), m.offset.to_numpy(), list(m.fixed)) for part, m in matrices.items()},
         "gaussian" if spec.family == "lognormal" else spec.family,
         spec.link,
-        terms | ({"rows, as they are weighted": independent_rows(1 / rows.family.size)} if linear else {}),
+        terms | ({_ROWS: independent_rows(1 / rows.family.size)} if linear else {}),
         {"poisson": 1} if spec.family == "negative_binomial" else {},
         spec.design.table,
     )
@@ -329,6 +411,19 @@ def _regression(spec: Specification) -> Regression:
 
 def boundaries(null: Specification, alternative: Specification) -> int:
     "How many parameters of `alternative` are on a bound under `null`. Raises `NotNested` if it is no special case."
-    if (count := regression_nesting(_regression(null), _regression(alternative))) is None:
+    structured, ours, theirs = (
+        any(one.dispersion or one.series for one in (null, alternative)),
+        null.series,
+        alternative.series,
+    )
+    pair = (_with_errors(one, bool(ours)) if structured else _regression(one) for one in (null, alternative))
+    if (count := regression_nesting(*pair)) is None:
         raise NotNested("their responses are transformed differently, or have different trials or rows")
-    return count
+    if ours and theirs and ours.signed and not theirs.signed:
+        raise NotNested(f"only its {PHI} can be negative")
+    if alternative.dispersion and not null.error_names:
+        raise BoundaryUnknown(
+            "With no overdispersion its covariates are undefined, so the test has no chi-squared distribution. Test a "
+            "constant dispersion first, or use `lrt(null, alternative, boundary=1, simulations=200)`."
+        )
+    return count + bool(theirs and not ours and not (theirs.signed and theirs.gaps.min() % 2))

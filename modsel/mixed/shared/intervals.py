@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['TAILS', 'FEWEST', 'MOST', 'UNLIMITED', 'STEP', 'Information', 'mean_quantiles', 'variance_quantiles',
-           'correlation_quantiles', 'wald_quantiles', 'wald_interval', 'wald_table', 'Curve', 'profile_row']
+           'correlation_quantiles', 'wald_quantiles', 'wald_interval', 'wald_table', 'signed_power', 'Curve',
+           'profile_row']
 
 # %% ../../../nbs/mixed/shared/01_intervals.ipynb #932325e4
 from collections.abc import Callable, Mapping
@@ -63,10 +64,11 @@ def _sensitivities(fit: Any, means: list[str], spreads: list[str], inform: Infor
         given = np.linalg.pinv(inform(params, axes), hermitian=True)
         return np.r_[np.log(np.vecdot(axes.T @ given, axes.T)), np.linalg.slogdet(given)[1]]
 
-    here, slopes = logs(fit.params), []
-    for name in spreads:
+    here, slopes, own = logs(fit.params), [], covariance.loc[spreads, spreads].to_numpy()
+    for name, alone in zip(spreads, 1 / np.linalg.norm(np.linalg.inv(_root(own)), axis=1), strict=True):
         value, (low, high) = fit.params[name], fit.bounds[name]
-        step = STEP * min(covariance.loc[name, name] ** 0.5, value - low, high - value)
+        # With no bound to set the scale, it is the error given the others: far smaller for a slope on the year 2024.
+        step = STEP * min(alone if np.isinf(low) else covariance.loc[name, name] ** 0.5, value - low, high - value)
         slopes.append((logs(fit.params | {name: value + step}) - here) / step)
     found = np.nan_to_num(np.array(slopes), posinf=0, neginf=0)
     return found[:, :-1], found[:, -1]
@@ -131,6 +133,11 @@ def wald_table(fit: Any, kind: str | None) -> pd.DataFrame:
     return table
 
 # %% ../../../nbs/mixed/shared/01_intervals.ipynb #969ca7f8
+def signed_power(x: Any, power: float) -> Any:
+    "|x| to that `power`, with the sign of `x`."
+    return np.copysign(np.abs(x) ** power, x)
+
+
 class Curve(NamedTuple):
     "The profile of a parameter raised to a `power`, which makes it nearly a parabola. All but `bounds` are on that scale."
 
@@ -172,7 +179,7 @@ def _end(curve: Curve, sign: int, bound: float, cutoff: float) -> float:
 def profile_row(curve_of: Callable[[str], Curve], name: str, level: float) -> list[float]:
     "The estimate and the two ends. One that the data do not fix is the parameter's bound, and one whose search fails is NaN."
     curve, cutoff = curve_of(name), special.ndtri((1 + level) / 2)
-    ends = np.sort(np.array(curve.bounds, float) ** curve.power)
+    ends = np.sort(signed_power(np.array(curve.bounds, float), curve.power))
     if not any(_end(curve_of(variance), -1, 0.0, cutoff) == 0 for variance in curve.needs):
         ends = np.array([_end(curve, -1, ends[0], cutoff), _end(curve, 1, ends[1], cutoff)])
-    return [curve.estimate ** (1 / curve.power), *np.sort(ends ** (1 / curve.power)).tolist()]
+    return [signed_power(curve.estimate, 1 / curve.power), *np.sort(signed_power(ends, 1 / curve.power)).tolist()]
