@@ -126,7 +126,7 @@ def _in_order(target: SortedTarget, peaks: Maxima) -> Maxima:
 
 def _relabelling(target: Target, peaks: Maxima, others: NDArray) -> tuple[Relabelling | None, bool]:
     "`find_relabelling` at the peak that seems the heaviest, by the widths that its climb learnt."
-    heaviest = np.argmax(peaks.value + np.linalg.slogdet(peaks.axes)[1] * peaks.converged)
+    heaviest = np.argmax(peaks.value + np.linalg.slogdet(peaks.axes)[1])
     return find_relabelling(target, peaks.x[heaviest], peaks.axes[heaviest], others)
 
 
