@@ -24,18 +24,11 @@ def unchanged(*arguments: Any) -> Whiten:
 
 # For each stage: the problem, the error to ask for, and what to put in the place of which name in `modsel.core`.
 STAGES: dict[str, tuple[str, float, str, Any]] = {
-    "the search for modes": ("three_modes", 0.05, "tuning.MOST_SEARCHED", 0),
-    "starts that the modes do not explain": (
-        "narrow_mode",
-        0.05,
-        "proposals.search._unexplained",
-        lambda *_: np.zeros(0, int),
-    ),
-    "starts beyond valleys": ("beside_ridge", 0.05, "proposals.search._beyond_valleys", lambda _, x, *__, **___: x[:0]),
-    "scans": ("planet", 0.05, "tuning.ROUGH_PEAKS", np.inf),
-    "the ends of an angle": ("planet", 0.05, "proposals.search._angles", lambda *_: []),
-    "sorting components": ("components_5", 0.05, "tuning.MOST_LAYOUTS", 0),
-    "pilot rounds": ("funnel", 0.05, "tuning.PILOT_ROUNDS", 0),
+    "starts beyond valleys": ("beside_ridge", 0.05, "optimize.search._LEAST_FALL", np.inf),
+    "scans": ("planet", 0.05, "optimize.search._ROUGH", np.inf),
+    "other tops on a line": ("planet", 0.05, "optimize.search.other_tops", lambda *_: np.zeros(0, int)),
+    "sorting components": ("components_5", 0.05, "proposals.symmetry._MOST_LAYOUTS", 0),
+    "pilot rounds": ("funnel", 0.05, "evidence.adaptive_bridge._PILOT_ROUNDS", 0),
     "autoregressive layers": ("funnel", 0.05, "proposals.adaptation.autoregressive_chains", lambda x: ()),
     "mixtures": ("beside_ridge", 0.05, "proposals.adaptation._mixtures", lambda *_: ()),
     "quantile transform": ("rare_events", 0.05, "proposals.adaptation.gaussianize_quantiles", unchanged),
