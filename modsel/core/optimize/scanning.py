@@ -97,9 +97,9 @@ MOST_NODES = 20_000  # on one line, which resolve about 3,000 ripples
 
 
 def _crowded(nodes: NDArray, at: NDArray) -> NDArray:
-    "The intervals near any two of the wiggles `at` that are too close. An unresolved stretch can look smooth by chance."
+    "The intervals near any four of the wiggles `at` that are too close. An unresolved stretch can look smooth by chance."
     close = np.zeros(len(nodes) - 1)
-    close[at[:-1][np.diff(at) < _RESOLVED]] = 1
+    close[at[:-3][at[3:] - at[:-3] < 3 * _RESOLVED]] = 1  # a lone step has two close wiggles on any grid
     near = np.flatnonzero(scipy.ndimage.maximum_filter1d(close, 4 * _RESOLVED + 1))
     return near[np.diff(nodes)[near] > 1e-9 * np.ptp(nodes)]  # a cliff is steep however close the nodes are
 
@@ -162,8 +162,9 @@ def promising(
     return possible[np.union1d(own.argmax(), tips[np.argsort(-contrast[tips])[:_PICKS]])]
 
 # %% ../../../nbs/core/optimize/03_scanning.ipynb #1bd9222b
-_TURNS, _TRIES = 4, 12  # of the random search
+_WALKERS = 12
 _STEP_POWERS = -1, 6  # of two, times the grid's step. A grid is far finer than a peak that is made of steps
+_TEMPERATURE = 2  # the fall in height that a walker accepts one time in three
 
 
 def random_search(
@@ -171,22 +172,30 @@ def random_search(
     surface: Surface,  # The height of each row
     ends: Maxima,  # Where to start
     steps: NDArray,  # For each start, the least useful move along each coordinate; 0 holds it
+    turns: int,  # Moves of each walker
 ) -> Maxima:
-    "The same runs, each moved to the best point that it met."
-    x, value, (count, size) = ends.x.copy(), ends.value.copy(), ends.x.shape
-    for _ in range(_TURNS):
-        lengths = np.exp2(rng.uniform(*_STEP_POWERS, (count, _TRIES, 1)))
-        moving = rng.random((count, _TRIES, size)) < 2 / 3 if steps[0].astype(bool).sum() > 1 else True
-        trials = x[:, None] + moving * lengths * steps[:, None] * rng.normal(size=(count, _TRIES, size))
-        heights = surface(trials.reshape(-1, size)).reshape(count, _TRIES)
-        better = np.flatnonzero(heights.max(1) > value)
-        x[better], value[better] = trials[better, heights.argmax(1)[better]], heights.max(1)[better]
-    return ends._replace(x=x, value=value)
+    "The same runs, each moved to the best point that its walkers met."
+    best, top, runs = ends.x.copy(), ends.value.copy(), np.arange(len(ends.x))
+    x, heights = np.repeat(best[:, None], _WALKERS, axis=1), np.repeat(top[:, None], _WALKERS, axis=1)
+    for turn in range(turns):
+        if turn > 1 and turn % 3:
+            moves = rng.uniform(0.3, 1.5, (*heights.shape, 1)) * (
+                x[:, rng.permutation(_WALKERS)] - np.roll(x, 1, axis=1)
+            )
+        else:
+            moves = np.exp2(rng.uniform(*_STEP_POWERS, x.shape)) * steps[:, None] * rng.normal(size=x.shape)
+        tried = surface((x + moves).reshape(-1, x.shape[2])).reshape(heights.shape)
+        accepted = tried > heights - _TEMPERATURE * rng.exponential(size=heights.shape)
+        x, heights = x + accepted[..., None] * moves, np.where(accepted, tried, heights)
+        better = runs[heights.max(1) > top]
+        best[better], top[better] = x[better, heights.argmax(1)[better]], heights.max(1)[better]
+    return ends._replace(x=best, value=top)
 
 # %% ../../../nbs/core/optimize/03_scanning.ipynb #47024eee
 _LINES = 4, 96  # the fewest and the most in a round
 _LINE_POINTS = 1000  # on a finer grid, each line takes a different part of the nodes
 _CLIMBS = 24  # in a round
+_FEW_TURNS, _MANY_TURNS = 4, 40  # of the random search: for every promising point, and for those that are climbed
 _REFIT_STEPS = 4  # enough for an amplitude, which is nearly linear
 _SPACING = 0.2  # of a climb's differences, in widths of the peak, so that they span any small steps
 _HELD = 1e-12  # a scale so short that the coordinate does not move
@@ -249,7 +258,7 @@ class Scanner:
     def candidates(self, peaks: Maxima) -> NDArray:
         "The promising points of one round's lines."
         ripples = np.array([grid.wiggles / 2 for grid in self.grids.values()])
-        wanted = int(np.clip(ripples.sum(), _LINES[0], min(_LINES[1], 16 * len(self.scale))))
+        wanted = int(np.clip(ripples.sum(), _LINES[0], min(_LINES[1], 16 * len(self.scale) * len(self.grids))))
         count = min(wanted, max(_LINES[0], _MOST_WORK // len(self.scale)))
         columns = self.rng.choice(list(self.grids), count, p=ripples / ripples.sum())
         bases = self.bases(peaks, columns)
@@ -265,22 +274,23 @@ class Scanner:
         "The rows `x` with each pair of alike coordinates swapped: two change points can often trade places."
         return [np.where(np.isin(np.arange(x.shape[1]), [i, j]), x[:, [i]] + x[:, [j]] - x, x) for i, j in self.pairs]
 
-    def polished(self, x: NDArray) -> Maxima:
+    def polished(self, x: NDArray, turns: int) -> Maxima:
         "Each row, moved uphill in its smooth coordinates, in its rough ones, and in the smooth ones again."
-        return self.refit(random_search(self.rng, self.surface, self.refit(x), self.steps(x)).x)
+        return self.refit(random_search(self.rng, self.surface, self.refit(x), self.steps(x), turns).x)
 
     def round(self, peaks: Maxima) -> Maxima:
         "The ends of one round's climbs. They include the best known peaks, which may have had further to go."
         best = peaks.x[: _BEST_FEW // 2]
-        tried = joined(self.polished(np.vstack([self.candidates(peaks), *self.swapped(best)])))
+        tried = joined(self.polished(np.vstack([self.candidates(peaks), *self.swapped(best)]), _FEW_TURNS))
         most = max(_LINES[0], min(_CLIMBS, len(tried.x) // 3))
         chosen = np.vstack([best, tried.x[is_new(self.surface, tried, peaks, self.scale)][:most]])
-        starts = self.polished(chosen).x
+        starts = self.polished(chosen, _MANY_TURNS).x
         return climb(self.surface, starts, self.scales(starts), _SPACING)
 
 # %% ../../../nbs/core/optimize/03_scanning.ipynb #c4104d8c
 _QUIET_ROUNDS = 4  # in a row, so there are five or more if the first finds anything
 _NOTABLE = 0.1  # the share of a new peak that ends the quiet
+_MANY_PEAKS, _NEARLY = 10, 10  # so many peaks, within so much in height of the best
 _MOST_ROUNDS = 24
 MOST_PEAKS = 180  # that are kept. Where there are more of like height, tempering copes without being told of them
 
@@ -295,6 +305,7 @@ def scan(
         peaks, new = merged(surface, peaks, scanner.round(peaks), scale)
         quiet = 0 if (shares(peaks.value)[new] > _NOTABLE).any() else quiet + 1
         peaks = peaks.take(slice(MOST_PEAKS))
-        yield peaks, quiet == _QUIET_ROUNDS
-        if quiet == _QUIET_ROUNDS:
+        yield peaks, quiet >= _QUIET_ROUNDS
+        weak = len(scanner.grids) > 1 and np.sum(peaks.value > peaks.value[0] - _NEARLY) >= _MANY_PEAKS
+        if quiet >= _QUIET_ROUNDS * (1 + weak):
             return

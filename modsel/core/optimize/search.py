@@ -22,7 +22,7 @@ from ..model.parameters import Parameter
 from ..model.protocol import HasGradient
 from ..model.target import OutOfBudget, Target
 from .bfgs import Maxima
-from .peaks import climb, distinct, merged, reaches
+from .peaks import MANY, climb, distinct, merged, reaches
 from modsel.core.optimize.scanning import (
     MOST_CELLS,
     MOST_NODES,
@@ -295,6 +295,12 @@ def _later_climbs(search: Search, x: NDArray, heights: NDArray, queue: NDArray, 
     return False
 
 # %% ../../../nbs/core/optimize/04_search.ipynb #3b9867fd
+_LOOKS, _MOST_LOOKS = (
+    3,
+    10,
+)  # draws through which roughness is looked for; and where some has shown, since more is likely
+
+
 def find_peaks(
     rng: Generator,  # The source of randomness
     target: Target,  # Counts the calls, of which the search takes at most half
@@ -318,8 +324,9 @@ def find_peaks(
             return search
         best = search.peaks.x[0]
         search.find_rough(best, lines := search.lines(best))
-        if len(x) and not target.model.smooth:
-            search.find_rough(x[0], search.lines(x[0]))
+        for looks, base in enumerate(x[: 0 if target.model.smooth else _MOST_LOOKS]):
+            if looks < (_LOOKS if target.size <= MANY else 1) or search.grids:
+                search.find_rough(base, search.lines(base))
         if search.grids:
             for search.peaks, search.finished in scan(search.scanner, search.peaks):  # noqa: B020
                 pass

@@ -119,6 +119,7 @@ class DefensiveT(TransformedT):
     def _draw_base(self, rng: Generator, count: int) -> NDArray:
         return super()._draw_base(rng, count) * self.stretches[rng.choice(self.size + 1, count, p=self.chances)]
 
+    @np.errstate(all="ignore")
     def _move_base(self, rng: Generator, z: NDArray, step: NDArray) -> NDArray:
         logs = self._log_parts(z)
         sums = np.exp(logs - logs.max(0)).cumsum(0)

@@ -80,6 +80,8 @@ def smooth_mode(
         # This stretches the axes, but does not turn them.
         root = directions / np.sqrt(np.maximum(abs(sizes), 1e-4)) @ directions.T
         axes, slopes = axes @ root, root.T @ slopes
+        if not np.linalg.cond(axes / np.linalg.norm(axes, axis=1, keepdims=True)) < 1e12:  # they have collapsed
+            return None
         if 0.02 < sizes[0] and sizes[-1] < 100:  # else the axes were too far off to trust the differences
             heights, slope = np.concatenate(target(x[None])), slopes.sum(-1)
             if slope @ slope < 1:
