@@ -5,17 +5,20 @@ __version__ = "0.3.0"
 
 # %% auto #0
 __all__ = ['Model', 'StatisticalModel', 'identify', 'Real', 'Positive', 'Bounded', 'Ordered', 'LKJ', 'ModselError', 'data', 'fit',
-           'evidence', 'compare', 'bayes_factor', 'lrt', 'loo', 'sensitivity', 'load', 'Fit', 'Evidence', 'Comparison',
-           'BayesFactor', 'RatioTest', 'Loo', 'Sensitivity', 'Automatic', 'AdaptiveBridge', 'AdaptiveImportance',
-           'ScoreMatching', 'Quadrature', 'Laplace', 'PriorSampling', 'Importance', 'Bridge', 'Steppingstone',
-           'Thermodynamic', 'HarmonicMean', 'FromDraws', 'evidence_from_draws', 'evidence_from_stones', 'read_stones',
-           'from_pymc', 'from_statsmodels', 'from_prior_transform']
+           'evidence', 'compare', 'bayes_factor', 'lrt', 'loo', 'sensitivity', 'load', 'subsets', 'Subsets',
+           'SubsetComparison', 'Fit', 'Evidence', 'Comparison', 'BayesFactor', 'RatioTest', 'Loo', 'Sensitivity',
+           'Automatic', 'AdaptiveBridge', 'AdaptiveImportance', 'ScoreMatching', 'Quadrature', 'Laplace',
+           'PriorSampling', 'Importance', 'Bridge', 'Steppingstone', 'Thermodynamic', 'HarmonicMean', 'FromDraws',
+           'evidence_from_draws', 'evidence_from_stones', 'read_stones', 'from_pymc', 'from_statsmodels',
+           'from_prior_transform']
 
 # %% ../nbs/core/99_api.ipynb #bc86d814
 # ruff: noqa: F401
 from .core.base.errors import ModselError
 from .core.compare.factors import BayesFactor, RatioTest
 from .core.compare.storage import load
+from .core.compare.inclusion import SubsetComparison
+from .core.compare.subsets import Subsets, subsets
 from .core.compare.table import Comparison
 from .core.evidence.averages import HarmonicMean, Importance, PriorSampling
 from .core.evidence.power_posteriors import Steppingstone, Thermodynamic
@@ -50,7 +53,7 @@ from .verbs import bayes_factor, compare, lrt
 
 _all_ = [
     "Model", "StatisticalModel", "identify", "Real", "Positive", "Bounded", "Ordered", "LKJ", "ModselError", "data",
-    "fit", "evidence", "compare", "bayes_factor", "lrt", "loo", "sensitivity", "load",
+    "fit", "evidence", "compare", "bayes_factor", "lrt", "loo", "sensitivity", "load", "subsets", "Subsets", "SubsetComparison",
     "Fit", "Evidence", "Comparison", "BayesFactor", "RatioTest", "Loo", "Sensitivity",
     "Automatic", "AdaptiveBridge", "AdaptiveImportance", "ScoreMatching",
     "Quadrature", "Laplace", "PriorSampling", "Importance", "Bridge",

@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 from .core.base.errors import ModselError, check_count
 from .core.base.text import PREDICTIVE
-from .core.base.workers import Progress, Seed, child_seed, fix_seed, spread
+from .core.base.workers import Progress, Seed, check_jobs, child_seed, fix_seed, spread
 from .core.compare.factors import BayesFactor, RatioTest, comparable, nested_pair
 from .core.compare.scoring import Plan, gather, score
 from .core.compare.storage import ResultCache
+from .core.compare.subsets import Job, Subsets, compare_subsets
 from .core.compare.table import Comparison, checked_odds, criterion
+from .core.evidence.estimate import check_se
 from .core.evidence.estimator import Estimator
 from .core.model.identity import check_same_data
 from .core.model.results import Evidence, Fit
@@ -31,8 +33,32 @@ from .interop import adopt
 from .marginal import log_bayes_factor
 
 # %% ../nbs/core/98_verbs.ipynb #cff777bf
+def _job(
+    space: Subsets,
+    by: str | None,
+    method: bool | Estimator,
+    se: float,
+    seed: Seed,
+    n_jobs: int,
+    keep: Place | None,
+    progress: Progress | None,
+) -> Job:
+    "What `compare` is to do with a space. Evidences are worked out only if they rank it."
+    check_se(se)
+    check_jobs(n_jobs)
+    by = by or ("evidence" if method and space.has_priors() else "bic")
+    if (sampled := by in ("evidence", *PREDICTIVE)) and not (method and space.has_priors()):
+        raise ModselError(
+            f"Ranking by {by} needs evidences, and so a prior for every parameter. A formula takes "
+            '`priors="default"`. Or rank by "bic" or "aicc".'
+        )
+    cache = None if keep is None else ResultCache(keep)
+    plan = Plan(sampled and method, se, cache.seed(seed) if cache else fix_seed(seed), by in PREDICTIVE)
+    return Job(by, plan, n_jobs, progress, cache)
+
+
 def compare(
-    items: Iterable[Any] | Mapping[str, Any],
+    items: Iterable[Any] | Mapping[str, Any] | Subsets,
     *,
     by: str | None = None,
     evidence: bool | Estimator = True,
@@ -48,8 +74,8 @@ def compare(
 
     Parameters
     ----------
-    items : list or dict
-        Models, fits or evidences, all of the same data. A dict gives their names.
+    items : list, dict or Subsets
+        Models, fits or evidences, all of the same data. A dict gives their names. Or a space of models from `subsets`.
     by : {"evidence", "aic", "aicc", "bic", "loo", "waic"}, optional
         The criterion that ranks them. By default the evidence if all have one, and else BIC. The last two score
         predictions, and add their own columns and the stacking weights: see `loo`.
@@ -73,13 +99,17 @@ def compare(
     Returns
     -------
     Comparison
-        A model that failed stays in it, with its reason.
+        A model that failed stays in it, with its reason. A space gives a `SubsetComparison`, by the one criterion `by`.
 
     Raises
     ------
     ModselError
         If the data differ, a density meets a probability, or no model can be ranked.
     """
+    if isinstance(items, Subsets):
+        if prior_odds is not None or same_data:
+            raise ModselError("A space takes its prior from `model_prior=`, and its models must show the same data.")
+        return compare_subsets(items.scorer(_job(items, criterion(by), evidence, se, seed, n_jobs, keep, progress)))
     if not isinstance(items, Iterable) or isinstance(items, str):
         raise ModselError("`compare` takes a list of models, fits or evidences: `compare([a, b])`.")
     given = {name: adopt(item) for name, item in items.items()} if isinstance(items, Mapping) else [*map(adopt, items)]

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'new_figure', 'plain', 'with_fonts', 'tidy',
-           'plot_evidence', 'plot_comparison', 'plot_sensitivity']
+           'plot_evidence', 'plot_comparison', 'plot_sensitivity', 'plot_terms']
 
 # %% ../../nbs/core/00_plots.ipynb #3f87707f
 import textwrap
@@ -214,4 +214,27 @@ def plot_sensitivity(result: Any) -> Figure:
     axes.minorticks_off()
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(plain(textwrap.fill(result.verdict, 80)), fontsize=10)
+    return with_fonts(figure)
+
+# %% ../../nbs/core/00_plots.ipynb #df8e3c76
+def plot_terms(comparison: Any, most: int = 50) -> Figure:
+    "The `most` probable terms: the probability of each before and after the data, and which of the best models have it."
+    terms = comparison.terms.sort_values("inclusion", ascending=False, kind="stable").iloc[:most]
+    cut = f" The first {most} of {len(comparison.terms)} terms are shown." * (len(comparison.terms) > most)
+    title, rows = textwrap.fill(plain(comparison.verdict + cut), 100), np.arange(len(terms))
+    figure = new_figure(8, 1.9 + 0.17 * title.count("\n") + 0.22 * len(terms))
+    chance, models = figure.subplots(1, 2, sharey=True)
+    chance.barh(rows, terms.inclusion, 0.7, xerr=2 * terms.se, color=SKY, label="after the data, ± 2 se")
+    chance.plot(terms.prior, rows, "D", color=RED, markersize=4, label="before")
+    chance.set_yticks(rows, [_wrapped(term, lines=2) for term in terms.index])
+    kind = "probability" if comparison.by in ("evidence", "bic") else "summed weight"
+    tidy(chance, xlabel=f"{kind} of inclusion", xlim=(0, 1.02), ylim=(len(terms) - 0.5, -0.5))
+    best = comparison.models.iloc[:100]
+    measured = best.weight.notna().all()
+    edges = np.cumsum([0, *best.weight]) if measured else np.arange(len(best) + 1)
+    has = np.array([[term in own for own in best.terms] for term in terms.index])
+    models.pcolormesh(edges, np.arange(len(terms) + 1) - 0.5, has, cmap="Blues", vmin=0, vmax=1.3, ec="white", lw=0.2)
+    tidy(models, xlabel="the best models, " + ("each as wide as its weight" if measured else "in order"))
+    figure.legend(loc="outside lower left", ncols=2, frameon=False)
+    figure.suptitle(title, fontsize=10, x=0.01, ha="left")
     return with_fonts(figure)

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['PopulationFit', 'Beta', 'Gamma', 'NegativeBinomial', 'Ordinal', 'ZeroInflated', 'Event', 'Exponential', 'Weibull',
            'Bounded', 'Positive', 'Real', 'examples', 'pk', 'FO', 'FOCE', 'LaplaceI', 'Quadrature', 'Data', 'read_data',
-           'Bernoulli', 'Binomial', 'LogNormal', 'Normal', 'Poisson', 'StudentT', 'MixedFit', 'formula', 'MAP', 'ode',
-           'residuals', 'approximation_errors', 'influence', 'simulate', 'vpc', 'bootstrap', 'search', 'compare_hybrid',
-           'plot_fit', 'plot_individuals', 'plot_etas', 'plot_approximations', 'plot_influence', 'SAEM', 'BayesMCMC',
-           'JointMAP', 'PopulationModel', 'model', 'records']
+           'Bernoulli', 'Binomial', 'LogNormal', 'Normal', 'Poisson', 'StudentT', 'MixedFit', 'formula', 'subsets',
+           'MAP', 'ode', 'residuals', 'approximation_errors', 'influence', 'simulate', 'vpc', 'bootstrap', 'search',
+           'compare_hybrid', 'plot_fit', 'plot_individuals', 'plot_etas', 'plot_approximations', 'plot_influence',
+           'SAEM', 'BayesMCMC', 'JointMAP', 'PopulationModel', 'model', 'records']
 
 # %% ../../nbs/mixed/99_api.ipynb #399a1c13
 # ruff: noqa: F401
@@ -31,6 +31,7 @@ from .families.counts import Bernoulli, Binomial, Poisson
 from .families.measurements import LogNormal, Normal, StudentT
 from .shared.mixed_fit import MixedFit
 from .formulas.formula_model import formula
+from .formulas.formula_subsets import subsets
 from .population.methods import MAP, JointMAP
 from .population.population_model import PopulationModel, model
 from .population.arguments import records
@@ -69,6 +70,7 @@ _all_ = [
     "MixedFit",
     "PopulationFit",
     "formula",
+    "subsets",
     "MAP",
     "ode",
     "residuals",
