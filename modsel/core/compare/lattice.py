@@ -106,7 +106,7 @@ class Lattice:
 
     def matched(self, rows: NDArray, term: int) -> NDArray:
         "Which of `rows` are matched models of `term`."
-        return rows[:, self.needs[term]].all(1) & ~rows[:, self.needs[:, term]].any(1)
+        return np.logical_and(rows[:, self.needs[term]].all(1), ~rows[:, self.needs[:, term]].any(1))
 
     def cells(self, rows: NDArray, term: int) -> NDArray:
         "Which of `rows` are in each cell of `term`."

@@ -95,8 +95,11 @@ class Chains:
 
     def __init__(self, lattice: Lattice, log_prior: NDArray, landscape: Landscape, count: int, rng: Generator) -> None:
         self.lattice, self.log_prior, self.landscape, self.rng = lattice, log_prior, landscape, rng
-        self.rows, self.free = np.tile(lattice.always, (count, 1)), np.flatnonzero(~lattice.always)
-        self.single, self.bound = np.eye(len(lattice.terms), dtype=bool), lattice.needs.any(0) | lattice.needs.any(1)
+        self.rows, self.free = np.tile(lattice.always, (count, 1)), np.flatnonzero(~lattice.always).tolist()
+        self.single, self.bound = (
+            np.eye(len(lattice.terms), dtype=bool),
+            np.logical_or.reduce(lattice.needs | lattice.needs.T),
+        )
         self.values = landscape.scores(self.rows) + log_prior[self.rows.sum(1)]
         for term in sorted(rng.permutation(self.free), key=lambda term: lattice.needs[term].sum()):
             there = self._proposed(self.single[term])
@@ -264,6 +267,7 @@ def _tilted(lattice: Lattice, guide: Landscape, sums: Sums, landscape: Landscape
 # %% ../../../nbs/core/compare/08_model_sums.ipynb #0ab1f9e3
 CORRECTED_ERROR = 0.008  # of an inclusion probability: below 0.01, with room for the error of the scores
 _MOST_DRAWS = 2048  # of a group
+_GUIDE_ERROR = 0.5  # of a term's log odds, where too few draws lack the term, or have it, to measure that
 
 
 def _corrected_cells(lattice: Lattice, cells: NDArray, drawn: NDArray, log_w: NDArray) -> NDArray:
@@ -303,7 +307,9 @@ def sum_by_guide(lattice: Lattice, log_prior: NDArray, landscape: Landscape, gui
         ]
     total = rough.log_total + log_sum(log_w) - np.log(len(log_w))
     leaders = np.vstack([rows, best_rows(rough.leaders, log_prior, guide, _GROUPS)])
-    se = np.hypot(se, score_error(rows, log_w, landscape))
+    rarer = np.minimum(rows.sum(0), len(rows) - rows.sum(0))
+    unseen = _GUIDE_ERROR * np.exp(cells[0, 0] + cells[0, 1]) / (1 + rarer)
+    se = np.sqrt(se**2 + unseen**2 + score_error(rows, log_w, landscape) ** 2)
     return Sums(cells[:1], se, float(total), rows, log_w, leaders, (*rough.problems, *problems))
 
 

@@ -109,7 +109,7 @@ class LeastSquares:
     def posterior(self, row: NDArray, count: int, rng: Generator) -> dict[str, NDArray]:
         "As `Scorer.posterior`."
         kept = self.parts.columns(row)
-        r = np.linalg.qr(np.c_[self.x[:, kept], self.y], "r")
+        r = np.asarray(np.linalg.qr(np.c_[self.x[:, kept], self.y], "r"))
         sigma, errors = (
             abs(r[-1, -1]) / self.n**0.5,
             np.vstack([np.zeros(len(r)), rng.standard_normal((count, len(r)))]),
@@ -313,7 +313,8 @@ class FormulaScorer(Scorer):
     def posterior(self, row: NDArray, count: int, rng: Generator) -> dict[str, NDArray]:
         if row.tobytes() in self.entries:
             return super().posterior(row, count, rng)
-        return (self.squares if self.direct and not self.sampled else self._route(row)).posterior(row, count, rng)
+        route: Any = self.squares if self.direct and not self.sampled else self._route(row)
+        return route.posterior(row, count, rng)
 
     def listed(self, rows: NDArray) -> list[Entry]:
         alone = np.array([row.tobytes() in self.entries for row in rows], bool)
@@ -346,7 +347,7 @@ def _merged(space: "FormulaSubsets", parts: list[Any]) -> list[tuple[float, Any,
         return [one for part in parts for one in _merged(space, [part])]
     sized = [(w / total, values, len(next(iter(values.values())))) for _, w, values in parts]
     draws = [(w, np.column_stack([values.get(name, np.zeros(n)) for name in spec.names])) for w, values, n in sized]
-    mean = sum(w * own[0] for w, own in draws)
+    mean = np.sum([w * own[0] for w, own in draws], 0)
     covariance = sum(w * (own[1:] - mean).T @ (own[1:] - mean) / len(own[1:]) for w, own in draws)
     return [(total, spec, dict(zip(spec.names, mean, strict=True)), pd.DataFrame(covariance, spec.names, spec.names))]
 
@@ -383,7 +384,7 @@ def averaged_predictions(space: "FormulaSubsets", mixture: Mixture, new: Any, as
     found["prediction"] = np.tensordot(weights, each["prediction"], 1)
     if asked.interval is not None:
         with np.errstate(all="ignore"):
-            ends = mixture_ends(weights, *each.values(), asked.tails)
+            ends = mixture_ends(weights, each["prediction"], each["low"], each["high"], asked.tails)
         found["low"], found["high"] = (
             np.round(ends) if asked.noise and full.likelihood.rows.family.law.discrete else ends
         )

@@ -48,6 +48,7 @@ class CrossProducts(Landscape):
         size = np.sqrt(np.diag(products))
         self.products, self.total = products / np.outer(size, size) + _RIDGE * np.eye(len(size)), products[-1, -1]
         self.owner, self.value, self.calls = owner, value, 0
+        self.inside: NDArray = np.zeros(0)
         self.refused: set[bytes] = set()  # the models that had no score
 
     def _scored(self, rows: NDArray, left: NDArray, width: NDArray, singular: NDArray) -> NDArray:
@@ -74,11 +75,9 @@ class CrossProducts(Landscape):
             self.swept, self.inside = np.tile(self.products, (len(inside), 1, 1)), np.zeros_like(inside)
         changed = inside != self.inside
         for part in (changed & ~inside, changed & inside):
-            for j in np.flatnonzero(part.any(0)):
+            for j in np.flatnonzero(part.any(0)).tolist():
                 self.swept[part[:, j]] = sweep(self.swept[part[:, j]], j)
         self.inside, self.calls = inside, self.calls + 1
-
-    inside: NDArray
 
     def neighbours(self, rows: NDArray, move: NDArray, wanted: NDArray) -> NDArray:
         if len(self.owner) > _MOST_SWEPT:
