@@ -35,7 +35,15 @@ if TYPE_CHECKING:
 
 # %% ../../../nbs/core/compare/09_subsets.ipynb #d6046163
 class Subsets:
-    "The models that `build` makes from the terms of `lattice`. `subsets` makes one."
+    """A space of models, for `compare`. `subsets` makes one.
+
+    Attributes
+    ----------
+    lattice : Lattice
+        Its `terms`, which of them need which, and its `size` in models.
+    notes : tuple of str
+        What was left out or assumed.
+    """
 
     notes: tuple[str, ...] = ()
 
