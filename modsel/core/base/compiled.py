@@ -6,6 +6,7 @@
 __all__ = ['compiled', 'callback']
 
 # %% ../../../nbs/core/base/04_compiled.ipynb #40b8eef9
+import inspect
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,12 +17,17 @@ from typing import Any
 import numba
 
 # %% ../../../nbs/core/base/04_compiled.ipynb #a80a1996
+def _in_a_file(function: Callable[..., Any]) -> bool:
+    "Whether it may be cached. For one in a notebook, numba would miss a change in what it calls."
+    return os.path.isfile(inspect.getfile(function))
+
+
 def compiled(
     function: Callable[..., Any],  # To be called from Python. What it calls in turn is kept with it, and needs no cache
 ) -> Callable[..., Any]:
     "`function` as machine code, which is kept for other processes if it can be."
     uncached = numba.njit(function, nogil=True, error_model="numpy")
-    if not os.path.isfile(function.__code__.co_filename):  # in a notebook, numba would miss a change in what it calls
+    if not _in_a_file(function):
         return uncached
     try:
         cached = numba.njit(function, nogil=True, error_model="numpy", cache=True)
@@ -46,7 +52,7 @@ def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         try:
-            return numba.cfunc(signature, error_model="numpy", cache=True)(function)
+            return numba.cfunc(signature, error_model="numpy", cache=_in_a_file(function))(function)
         except (RuntimeError, EOFError, UnpicklingError, OSError):
             with suppress(RuntimeError, OSError):
                 numba.njit(function, cache=True).recompile()
