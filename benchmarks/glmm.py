@@ -1,4 +1,4 @@
-"""Mixed models from a formula: speed and agreement beside lme4, glmmTMB and ordinal. See glmm.md."""
+"""Mixed models from a formula: speed and agreement beside lme4, glmmTMB, nlme and ordinal. See glmm.md."""
 
 import argparse
 import resource
@@ -19,6 +19,7 @@ import modsel as ms
 from modsel import mixed
 
 VERBAGG = "r2 ~ Anger + Gender + btype + situ + (1|id) + (1|item)"
+CYCLE = "sin(2 * pi * Time) + cos(2 * pi * Time)"
 FITS = [  # the peer, which also has the data; the data set; the formula; the family; the zero inflation
     ("lme4", "InstEval", "y ~ service + (1|s) + (1|d) + (1|dept)", "gaussian", None),
     ("lme4", "VerbAgg", VERBAGG, "binomial", None),
@@ -29,6 +30,12 @@ FITS = [  # the peer, which also has the data; the data set; the formula; the fa
     ("glmmTMB", "Salamanders", "count ~ spp + mined + (1|site)", "negative_binomial", None),
     ("glmmTMB", "Salamanders", "count ~ spp + mined + (1|site)", "poisson", "~ mined"),
     ("ordinal", "wine", "rating ~ temp + contact + (1|judge)", "ordinal", None),
+]
+STRUCTURES = [  # the same, with the correlation and the dispersion in place of the zero inflation
+    ("nlme", "Ovary", f"follicles ~ {CYCLE} + (1|Mare)", "gaussian", "ar1(visit|Mare)", None),
+    ("nlme", "Ovary", f"follicles ~ {CYCLE}", "gaussian", "ar1(visit|Mare)", None),
+    ("nlme", "BodyWeight", "weight ~ Time * factor(Diet) + (Time|Rat)", "gaussian", "ar1(Time|Rat)", "~ factor(Diet)"),
+    ("glmmTMB", "Salamanders", "count ~ mined + (1|site)", "negative_binomial", None, "~ mined"),
 ]
 
 
@@ -63,11 +70,26 @@ def exported(folder: Path, package: str, name: str) -> Path:
 
 def peers(folder: Path) -> None:
     "Each fit beside its peer's."
-    for peer, name, text, family, zeros in FITS:
+    beside_peers(folder, [(*row, None, None) for row in FITS])
+
+
+def structures(folder: Path) -> None:
+    "The same, with correlated or unequal errors."
+    beside_peers(folder, [(*row[:4], None, *row[4:]) for row in STRUCTURES])
+
+
+def beside_peers(folder: Path, cases: list[tuple[Any, ...]]) -> None:
+    "Print a line for each of the `cases`."
+    for peer, name, text, family, zeros, correlation, dispersion in cases:
         file = exported(folder, peer, name)
-        fit, ours = fitted(text, pd.read_csv(file), family, zero_inflation=zeros)
+        fit, ours = fitted(
+            text, pd.read_csv(file), family, zero_inflation=zeros, correlation=correlation, dispersion=dispersion
+        )
         theirs, loglik, k, *se = map(
-            float, rscript(peer, file, text, family, zeros or "~ 0").split("RESULT")[1].split()
+            float,
+            rscript(peer, file, text, family, zeros or "~ 0", dispersion or "~ 1", correlation or "")
+            .split("RESULT")[1]
+            .split(),
         )
         gap = np.max(abs(np.array(list(fit.se.values())[: len(se)]) / se - 1))
         print(
@@ -76,6 +98,27 @@ def peers(folder: Path) -> None:
             f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB so far",
             flush=True,
         )
+
+
+def coverage(folder: Path) -> None:
+    "How often the intervals of AR(1) errors with two sizes hold the truth, and how often independent errors seem otherwise."
+    rng, text, options = (
+        np.random.default_rng(0),
+        "y ~ t + (1 | id)",
+        dict(correlation="ar1(t | id)", dispersion="~ arm"),
+    )
+    truth, inside, rejected = pd.Series(dict(t=0.1, disp_arm=0.5, phi=0.6)), [], []
+    for _ in range(200):
+        times = rng.integers(1, 4, (20, 8)).cumsum(1)
+        frame = pd.DataFrame(dict(id=np.arange(160) // 8, arm=np.arange(160) // 80, t=times.ravel()))
+        line, new = 0.1 * frame.t + rng.normal(size=20)[frame.id], rng.normal(size=(20, 8, 1))
+        errors = np.linalg.cholesky(0.6 ** abs(times[:, None] - times[..., None])) @ new
+        fit = ms.fit(mixed.formula(text, frame.assign(y=line + errors.ravel() * np.exp(0.5 * frame.arm)), **options))
+        table = fit.table().loc[truth.index]
+        inside.append(truth.between(table["2.5%"], table["97.5%"]))
+        pair = (ms.fit(mixed.formula(text, frame.assign(y=line + new.ravel()), **own)) for own in ({}, options))
+        rejected.append(ms.lrt(*pair).p < 0.05)
+    print(f"covered: {pd.DataFrame(inside).mean().to_dict()}; rejected: {np.mean(rejected):.1%}", flush=True)
 
 
 def rows(folder: Path) -> None:
@@ -122,7 +165,7 @@ def evidence(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, rows, evidence)}
+    parts = {part.__name__: part for part in (peers, structures, coverage, rows, evidence)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:

@@ -68,6 +68,7 @@ def separated(coordinates: FormulaCoordinates) -> bool:
 
 # %% ../../../nbs/mixed/formulas/12_fitted_formula.ipynb #78870043
 EXACT, LAPLACE, REML = "maximum likelihood", "Laplace's approximation", "REML"  # a fit's `method`
+_PERFECT = 1e-12  # neighbours' errors whose correlation is nearer to ±1 differ by little more than its rounding
 
 
 class PeakSummary(NamedTuple):
@@ -131,12 +132,14 @@ def summarize(coordinates: FormulaCoordinates, optimum: FormulaOptimum) -> PeakS
         )
     elif abs(x[coordinates.random]).max(initial=0) > EXACT_FIT:
         problems.append("The random effects fit the response exactly, so the likelihood has no maximum.")
+    elif spec.series and abs(coordinates.extra(x[None])[0, -1]) > 1 - _PERFECT:
+        problems.append("Each error follows exactly from the one before, so the likelihood has no maximum.")
     elif spec.likelihood.rows.family.kind == "probability" and optimum.loglik > -1e-3:
         problems.append("The model predicts every response with certainty, so the likelihood has no maximum.")
-    elif not optimum.converged and spec.error_names[1:]:
+    elif not optimum.converged and spec.dispersion:
         problems.append(
-            "The search did not reach a peak. There is none if the model can fit all the rows of one dispersion, or all "
-            "the steps of the series, exactly. Merge small levels, or try a simpler model."
+            "The search did not reach a peak. There is none if the model can fit all the rows of one dispersion exactly. "
+            "Merge small levels, or try a simpler model."
         )
     elif not optimum.converged:
         problems.append("The search did not reach a peak. Try a simpler model, or the family's default link.")
