@@ -16,6 +16,10 @@ from modsel.phylo.fixed_tree.ridge_proposal import RidgedPosterior
 
 STRONG = 3.0  # ln Bayes factor: Kass and Raftery's "strong" starts at 6 on the scale of 2 ln
 CLEARED = 1.0  # Laplace's ln Bayes factor for the wrong model, below which it is taken at its word
+CLOSE, FAR = (
+    0.05,
+    2,
+)  # on branches below the first, a second peak may lie at a long tree, and so many climbs look for it
 SCALES = (0.001, 0.01, 0.1, 1.0)  # the mean length of a branch
 SIZES = ((5, 200), (12, 1000))  # taxa and sites
 RICHER = {  # the richer model of each pair with JC, and the values that its data are simulated with
@@ -69,17 +73,19 @@ def models(pair: str, rich: bool, size: tuple[int, int], scale: float, seed: int
     return (richer, simpler) if rich else (simpler, richer)
 
 
-def laplace(model: ms.StatisticalModel, scale: float) -> float:
-    "Laplace's approximation at the peak nearest to a tree of the true size. It spares the fit's restarts."
+def laplace(model: ms.StatisticalModel, scale: float, far: int = 0) -> float:
+    "Laplace's approximation at the best of the peaks nearest to a tree of the true size, and to `far` draws of the prior."
     drawn = model.space.unpack(model.space.draw(np.random.default_rng(0), 50))
-    start = {name: value.mean(axis=0) for name, value in drawn.items()}
-    sizes = {name: np.full(start[name].shape, scale) for name in start.keys() & {"branch_lengths", "root_age"}}
-    return RidgedPosterior(model, start | sizes).whole.log_z
+    near = {name: value.mean(axis=0) for name, value in drawn.items()}
+    near |= {name: np.full(near[name].shape, scale) for name in near.keys() & {"branch_lengths", "root_age"}}
+    starts = [near, *({name: value[draw] for name, value in drawn.items()} for draw in range(far))]
+    return float(np.nanmax([RidgedPosterior(model, start).whole.log_z for start in starts]))
 
 
 def factors(pairs: list[tuple], scales: list[float], exact: bool, shifts: list[float]) -> tuple[np.ndarray, int]:
     "The ln Bayes factor of the wrong model in each of the (true, wrong) `pairs`, and how many are unreliable."
-    found = np.array([laplace(b, scale) - laplace(a, scale) for (a, b), scale in zip(pairs, scales, strict=True)])
+    cases = zip(pairs, scales, strict=True)
+    found = np.array([laplace(wrong, own, FAR * (own < CLOSE)) - laplace(true, own) for (true, wrong), own in cases])
     unreliable = 0
     for number in np.flatnonzero(exact | ~(found < CLEARED) | (found == found.max())):
         true, wrong = (ms.evidence(model, se=0.2, seed=1) for model in pairs[number])
