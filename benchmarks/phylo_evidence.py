@@ -14,6 +14,7 @@ from modsel import phylo
 from modsel.core.base.weights import log_mean
 
 STEPPINGSTONE = "ssp nsteps=50; ss ngen=510000 nruns=1 nchains=1 samplefreq=100 printfreq=1000000 diagnfreq=1000000;"
+EXPONENTIAL = {"branch_lengths": stats.expon(scale=0.1)}  # the prior of the values from other programs
 
 
 def timed(model: Callable[[], phylo.TreeModel], seeds: int) -> tuple[list[ms.Evidence], float]:
@@ -24,7 +25,7 @@ def timed(model: Callable[[], phylo.TreeModel], seeds: int) -> tuple[list[ms.Evi
 
 
 def grid(model: phylo.TreeModel, axes: dict[str, list[float]], points: int) -> float:
-    "The log evidence under the default priors by Gauss-Legendre quadrature, with each number up to its limit as one axis."
+    "The log evidence by Gauss-Legendre quadrature, with each number up to its limit as one axis."
     nodes, weights = special.roots_sh_legendre(points)
     limits = np.concatenate(list(axes.values()))
     index = np.indices([points] * len(limits)).reshape(len(limits), -1).T
@@ -32,9 +33,11 @@ def grid(model: phylo.TreeModel, axes: dict[str, list[float]], points: int) -> f
     log_weight: NDArray = np.log(2 * limits * nodes[index] * weights[index]).sum(axis=1)
     columns = np.split(x, np.cumsum([len(listed) for listed in axes.values()])[:-1], axis=1)
     values = {name: part if name == "branch_lengths" else part[:, 0] for name, part in zip(axes, columns, strict=True)}
-    total, branches = columns[0].sum(axis=1), columns[0].shape[1]
-    log_weight += stats.expon(scale=10).logpdf(total) + special.gammaln(branches) - (branches - 1) * np.log(total)
-    return float(special.logsumexp(model.loglik(**values) + log_weight - values.get("alpha", 0)))
+    prior, lengths = model.priors["branch_lengths"], values["branch_lengths"]
+    compound = isinstance(prior, phylo.CompoundDirichlet)
+    log_weight += prior.logpdf(lengths, model.alignment.n_taxa) if compound else prior.logpdf(lengths).sum(axis=1)
+    log_weight += sum(model.priors[name].logpdf(values[name]) for name in axes.keys() - {"branch_lengths"})
+    return float(special.logsumexp(model.loglik(**values) + log_weight))
 
 
 def weighed(model: phylo.TreeModel, rng: np.random.Generator) -> tuple[float, float]:
@@ -59,7 +62,7 @@ def race(names: tuple[str, ...], seeds: int, runs: int) -> None:
     tree = phylo.build_tree(alignment)
     row("model", "modsel: mean, s.d. (stated)", "time", "calls", "MrBayes: mean, s.d.", "time", "time to ±0.05")
     for name in names:
-        found, seconds = timed(lambda name=name: phylo.model(name, alignment, tree), seeds)
+        found, seconds = timed(lambda name=name: phylo.model(name, alignment, tree, priors=EXPONENTIAL), seeds)
         ours, stated = np.array([one.log_z for one in found]), np.mean([one.se for one in found])
         cells = f"{ours.mean():.3f}, {ours.std(ddof=1):.4f} ({stated:.4f})", f"{seconds:.1f} s", found[0].n_evals
         if not runs:
@@ -86,14 +89,16 @@ def ladder(names: tuple[str, ...]) -> None:
     tree = phylo.build_tree(alignment)
     for name in names:
         start = time.process_time()
-        found = ms.evidence(phylo.model(name, alignment, tree), ms.Steppingstone(), seed=1)
+        found = ms.evidence(phylo.model(name, alignment, tree, priors=EXPONENTIAL), ms.Steppingstone(), seed=1)
         status = " ".join(found.problems) or "reliable"
         row(name, f"{found.log_z:.2f} ± {found.se:.2f}", f"{time.process_time() - start:.0f} s", status)
 
 
 @main.command()
 @click.option("--seeds", default=40)
-def coverage(seeds: int) -> None:
+@click.option("--exponential", is_flag=True, help="Each branch exponential with mean 0.1, in place of the default.")
+@click.option("--first", default=6, help="How many of the cases.")
+def coverage(seeds: int, exponential: bool, first: int) -> None:
     "The share of seeds whose estimate is within two standard errors of the truth."
     model = "HKY{4}+F{0.3,0.2,0.2,0.3}+I{0.3}+G4{0.8}"
     three = phylo.simulate("JC", phylo.read_tree("(a:0,b:0,c:0.05);"), 500, seed=1)
@@ -109,15 +114,19 @@ def coverage(seeds: int) -> None:
             phylo.model("JC", three),
             {"branch_lengths": [0.05, 0.05, 0.2]},
         ),
-        ("a pair, JC+I+G4", phylo.model("JC+I+G", pair), {"branch_lengths": [150.0]} | variation),
+        (
+            "a pair, JC+I+G4",
+            phylo.model("JC+I+G", pair),
+            {"branch_lengths": [4.0 if exponential else 150.0]} | variation,
+        ),
         ("6 taxa, three branches of 0, HKY+I+G4", phylo.model("HKY+I+G", six, tree), None),
         ("8 taxa, gamma shape 0.08, JC+G4", phylo.model("JC+G", skewed, bushy), None),
         ("6 taxa, three partitions, each K2P+I+G4", phylo.model("K2P+I+G", six, tree, partitions=codons), None),
         ("the primates, GTR+I+G4", phylo.model("GTR+I+G", phylo.primates(), phylo.build_tree(phylo.primates())), None),
     ]
     row("case", "truth", "from", "within 2 s.e.", "reliable", "mean s.e.", "mean miss")
-    for label, case, axes in cases:
-        informed = case.integrand()
+    for label, case, axes in cases[:first]:
+        informed = (case.with_priors(**EXPONENTIAL) if exponential else case).integrand()
         runs = [ms.evidence(informed, seed=seed) for seed in range(seeds)]
         if axes:
             truth, coarse = (grid(informed, axes, points) for points in (90, 76))
