@@ -118,6 +118,7 @@ def pixels(output):
         "one_subject",
         "bridge",
         "prediction",
+        "selection",
         "clades",
     ],
 )

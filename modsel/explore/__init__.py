@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['bayes_rule', 'surface', 'darts', 'stones', 'criteria', 'peak_and_area', 'one_subject', 'bridge', 'prediction',
-           'explore', 'upload', 'clades', 'choose_clade']
+           'selection', 'explore', 'upload', 'clades', 'choose_clade']
 
 # %% ../../nbs/explore/99_api.ipynb #522c2b05
 # ruff: noqa: F401
 from .bayes_theorem import bayes_rule
 from .bridge_sampling import bridge
 from .predictive_scores import prediction
+from .selected_intervals import selection
 from .clade_support import choose_clade, clades
 from .hit_or_miss import darts
 from .steppingstone import stones
@@ -31,6 +32,7 @@ _all_ = [
     "one_subject",
     "bridge",
     "prediction",
+    "selection",
     "explore",
     "upload",
     "clades",

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...averaging import model_average
 from ..base.errors import ModselError
 from ..base.text import CRITERIA, PREDICTIVE
 from ..base.weights import resample, shares
@@ -295,12 +296,9 @@ class Mixture:
         weights = np.concatenate([np.full(n - 1, w / (n - 1)) for (w, _), n in zip(found, sizes, strict=True)])
         for name in names:
             own = [values.get(name, np.zeros(size)) for (_, values), size in zip(found, sizes, strict=True)]
-            estimate, draws = (
-                sum(w * x[0] for (w, _), x in zip(found, own, strict=True)),
-                np.hstack([x[1:] for x in own]),
-            )
-            se = np.sqrt(weights @ (draws - estimate) ** 2)
-            table[name] = estimate, se, *weighted_ends(draws, weights, [0.025, 0.975])
+            estimates, variances = np.transpose([(x[0], np.mean((x[1:] - x[0]) ** 2)) for x in own])
+            ends = weighted_ends(np.hstack([x[1:] for x in own]), weights, [0.025, 0.975])
+            table[name] = *model_average(np.array([w for w, _ in found]), estimates, variances), *ends
         return pd.DataFrame.from_dict(table, "index", float, ["estimate", "se", "low", "high"])
 
     def average(self, f: Callable[[str, dict[str, Any]], Any], size: int, rng: Generator) -> NDArray:
@@ -365,6 +363,7 @@ def compare_subsets(scorer: Scorer) -> SubsetComparison:
         rows = best_rows(sums.leaders, log_prior, scorer, _MOST_MODELS)
         rows, scores = rows[np.isfinite(scores := scorer.scores(rows))], scores[np.isfinite(scores)]
         entries = scorer.listed(rows[:LISTED])
+    scorer.job = scorer.job._replace(progress=None)  # the result keeps the scorer, and may go to another process
     odds = {entry.name: np.exp(log_prior[row.sum()]) for entry, row in zip(entries, rows, strict=False)}
     for key, reason in list(failures.items())[:_LISTED_FAILURES]:
         if (name := space.name(row := np.frombuffer(key, bool))) not in odds:
