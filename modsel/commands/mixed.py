@@ -14,6 +14,8 @@ import click
 
 from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
 from ..core.base.errors import ModselError
+from ..core.compare.inclusion import SubsetComparison
+from ..core.compare.subsets import Subsets
 from ..core.optimize.maximum_likelihood import fit
 from ..core.base.text import CRITERIA, PREDICTIVE
 from ..verbs import compare
@@ -37,7 +39,21 @@ def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], *
             raise ModselError(f"'{name}': {error}") from None
     return models
 
-# %% ../../nbs/commands/04_mixed.ipynb #549d2fdd
+# %% ../../nbs/commands/04_mixed.ipynb #da804d0f
+def _space(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **options: Any) -> Subsets:
+    "Every submodel of the one formula."
+    from modsel.mixed.formulas.formula_subsets import subsets
+
+    given = dict(formula=formulas, family=families, **{key: options.pop(key) for key in ("correlation", "dispersion")})
+    for key, values in given.items():
+        if len(values) > 1:
+            raise ModselError(f"--subsets takes one {key}, and got {len(values)}: {', '.join(map(repr, values))}.")
+    if options["reml"]:
+        raise ModselError("REML cannot compare submodels. Leave out --reml.")
+    chosen: dict[str, Any] = {key: values[0] for key, values in given.items() if values and values[0] != "none"}
+    return subsets(chosen.pop("formula", ""), table, **chosen, **options)
+
+# %% ../../nbs/commands/04_mixed.ipynb #7e5b022e
 @click.command("mixed")
 @click.argument("table", metavar="DATA", type=UserPath(exists=True, dir_okay=False))
 @click.argument("formulas", nargs=-1, required=True, metavar="FORMULA...")
@@ -63,6 +79,19 @@ def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], *
     metavar="FORMULA",
     help='The log of sigma or its like, such as "~ group", or none. Repeat it to try several.',
 )
+@click.option("--subsets", is_flag=True, help="Weigh every submodel of one FORMULA, and so each of its terms.")
+@click.option(
+    "--always", multiple=True, metavar="TERM", help="With --subsets: keep this term in. Repeat it for several."
+)
+@click.option("--most", type=click.IntRange(0), metavar="N", help="With --subsets: the most terms in a model.")
+@click.option("--random", is_flag=True, help="With --subsets: let random terms come and go too.")
+@click.option(
+    "--model-prior",
+    type=click.Choice(["beta_binomial", "uniform"]),
+    default="beta_binomial",
+    show_default=True,
+    help="With --subsets: make each number of terms equally probable, or each model.",
+)
 @click.option("--weights", metavar="COLUMN", help="Weights as in lme4, or the trials of a binomial share.")
 @click.option("--reml", is_flag=True, help="Give the estimates by REML. The ranking is still by maximum likelihood.")
 @click.option("--jacobian", is_flag=True, help="Make models of y, log(y) and the like comparable.")
@@ -82,7 +111,7 @@ def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], *
 @click.option("--missing", multiple=True, type=float, metavar="CODE", help="A number that stands for a missing value.")
 @comparing
 def mixed_command(
-    output: Output, evidence: bool, priors: str | None, missing: tuple[float, ...], **options: Any
+    output: Output, subsets: bool, evidence: bool, priors: str | None, missing: tuple[float, ...], **options: Any
 ) -> None:
     """Fit and rank mixed models, written as in lme4.
 
@@ -93,17 +122,32 @@ def mixed_command(
             "rt ~ prime + (prime|subject) + (1|item)" --evidence --report answers.html
 
     It prints the ranking, and the estimates of the best model. The report has the estimates of all.
+    With --subsets it prints the evidence for each term, the best submodels, and the estimates averaged over all.
 
     The exit status is 0 if every model was scored, and 1 if the input was refused or a model failed.
     """
     ranking = {name: options.pop(name) for name in ("by", "se", "seed", "n_jobs", "keep")}
     priors = priors or ("default" if evidence or ranking["by"] in ("evidence", *PREDICTIVE) else None)
-    if not priors:
-        unused("seed", because="nothing is random without --evidence")
-    models = _models(priors=priors, missing=missing or None, **options)
+    choosing = {name: options.pop(name) for name in ("always", "most", "random", "model_prior")}
+    if not subsets:
+        unused(*choosing, because="--subsets was not given")
+        if not priors:
+            unused("seed", because="nothing is random without --evidence")
+    elif ranking["by"] not in (None, "evidence"):
+        if ranking["by"] != "bic":
+            unused("model_prior", because="only the evidence and BIC take a prior over models")
+        if ranking["by"] not in PREDICTIVE:
+            unused("evidence", "priors", because="submodels are scored only by the criterion that ranks them")
+    options |= dict(priors=priors, missing=missing or None)
+    models: Any = _space(**options, **choosing) if subsets else _models(**options)
     with progress_bar() as progress:
         comparison = compare(models, evidence=bool(priors), progress=progress, **ranking)
     output.write(comparison)
-    if not output.piped and (best := comparison.best) in comparison.fits:
+    if isinstance(comparison, SubsetComparison):
+        if not output.piped:
+            output.say(
+                f"\nAveraged over the models:\n{comparison.coefficients.to_string(na_rep='-', float_format='{:.4g}'.format)}"
+            )
+    elif not output.piped and (best := comparison.best) in comparison.fits:
         output.say(f"\n{fit(models[best]) if options['reml'] else comparison.fits[best]!r}")
     check_failures(comparison)

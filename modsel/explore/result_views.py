@@ -25,6 +25,7 @@ from ..core.model.protocol import StatisticalModel, integrand_of
 from ..core.plots import plot_comparison
 from ..core.model.results import with_error
 from ..core.compare.sensitivity import sensitivity
+from ..core.compare.inclusion import SubsetComparison
 from ..core.compare.scoring import Item
 from ..core.compare.table import Comparison, Entry
 from .views import Explorer, Scene, SceneView, control_style, menu, row
@@ -59,12 +60,19 @@ def _download(name: str, content: str) -> str:
 
 
 def _ranking_scene(comparison: Comparison) -> Scene:
-    "The notes, the best candidates by every criterion, the whole table, and links to save it."
-    figure = _kept(plot_comparison(comparison, MOST))
-    figure.suptitle("")  # the verdict stands under the picture, as text
+    "The notes, the best candidates by every criterion, the whole table, and links to save it. A space shows its terms."
+    if isinstance(comparison, SubsetComparison):
+        figure, cut = comparison.plot(), {}
+        averaged = comparison.coefficients.rename_axis(columns="averaged")
+        tables = [
+            part.to_html(border=0, float_format="{:.4g}".format, na_rep="-") for part in (comparison.terms, averaged)
+        ]
+    else:
+        figure, tables = plot_comparison(comparison, MOST), []
+        cut = {"In the picture": f"the best {MOST} of {len(comparison.table)}"} if len(comparison.table) > MOST else {}
+    _kept(figure).suptitle("")  # the verdict stands under the picture, as text
     links = _download("ranking.csv", to_csv(comparison)), _download("ranking.json", to_json(comparison))
-    table = _scrolling(comparison.shown.to_html(border=0))
-    cut = {"In the picture": f"the best {MOST} of {len(comparison.table)}"} if len(comparison.table) > MOST else {}
+    table = "".join(map(_scrolling, [*tables, comparison.shown.to_html(border=0)]))
     return Scene(figure, comparison.verdict, cut, f"<p>{' · '.join(links)}</p>{table}", tuple(comparison.remarks))
 
 # %% ../../nbs/explore/20_result_views.ipynb #941464b3
