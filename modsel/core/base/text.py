@@ -46,10 +46,10 @@ def times(log_ratio: float) -> str:
     return f"{min(10**rest, 9.9):.1f}e{exponent:+.0f}"
 
 # %% ../../../nbs/core/base/01_text.ipynb #5ecdd7a9
-def listed(names: Sequence[str]) -> str:
-    "`names` as a sentence lists them, cut short if they are many."
-    if len(names) > 6:
-        return f"{', '.join(names[:4])} and {len(names) - 4} more"
+def listed(names: Sequence[str], most: int = 6) -> str:
+    "`names` as a sentence lists them, cut short if they are more than `most`."
+    if len(names) > most:
+        return f"{', '.join(names[: most - 2])} and {len(names) - most + 2} more"
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 

@@ -42,7 +42,7 @@ def sorted_terms(log_bf: Mapping[str, float]) -> list[str]:
         kinds[kind].setdefault(strength(value), []).append(term)
     sentences = [] if kinds["support"] else ["The data support no term."]
     for kind, found in kinds.items():
-        parts = [listed(terms) + f" ({how} evidence)" * (how != "weak") for how, terms in found.items()]
+        parts = [listed(terms, most=20) + f" ({how} evidence)" * (how != "weak") for how, terms in found.items()]
         sentences += [f"{'They' if sentences else 'The data'} {kind} {'; '.join(parts)}."] * bool(parts)
     return sentences
 
@@ -60,7 +60,7 @@ class SubsetComparison(Comparison):
         the natural log of its inclusion Bayes factor over all models, `log_bf`, and over those that have all that it
         needs and no term that needs it, `log_bf_matched`. Under AIC these are sums of Akaike weights, and their odds.
     models : DataFrame
-        Every model, or the best that a search saw: its `terms`, `score`, the `se` of that, and its `weight`.
+        The best 4,096 of the models that were scored: each one's `terms`, `score`, the `se` of that, and its `weight`.
     size, failed : int
         How many models the space has, and how many of those that were tried could not be scored.
     problems : tuple of str

@@ -74,6 +74,7 @@ class Plan:
     se: float
     seed: int
     loo: bool = False  # whether to cross-validate each evidence
+    fit_method: Any = None  # how each model is first fitted
 
 
 def reason_for(error: Exception) -> str:
@@ -89,7 +90,7 @@ def _score(plan: Plan, candidate: Candidate) -> tuple[Entry, Exception | None]:
     notes: tuple[str, ...] = ()
     run = None
     try:
-        peak = comparable(peak) if peak else comparable(fit(model)) if model else None
+        peak = comparable(peak) if peak else comparable(fit(model, plan.fit_method)) if model else None
     except NoFit as reason:
         notes = (str(reason),)
     except Exception as error:  # one broken model must not cost the work on the others

@@ -23,7 +23,7 @@ from ..base.weights import resample, shares
 from ..base.workers import Progress, child_seed, one_thread
 from .inclusion import SubsetComparison, term_table
 from .lattice import Lattice
-from .model_sums import Landscape, Sums, best_rows, distinct, sum_by_guide, sum_over
+from .model_sums import LEADERS, Landscape, Sums, best_rows, distinct, sum_by_guide, sum_over
 from .scoring import Candidate, Plan, reason_for, score_each
 from .storage import ResultCache
 from .table import Entry, parameter_draws
@@ -310,7 +310,7 @@ class Mixture:
         return rng.permutation(np.array(values))
 
 # %% ../../../nbs/core/compare/09_subsets.ipynb #1d780522
-LISTED, _LISTED_FAILURES, _MOST_MODELS = 32, 4, 4096  # rows of `table`; of failures in it; and of `models`
+LISTED, _LISTED_FAILURES = 32, 4  # rows of the table, and of failures below those
 _PRIORS = {"beta_binomial": "each number of terms is equally probable", "uniform": "all models are equally probable"}
 
 
@@ -360,7 +360,7 @@ def compare_subsets(scorer: Scorer) -> SubsetComparison:
     log_prior, prior_cells = lattice.log_prior(flat), lattice.prior_cells(flat)
     with one_thread():
         sums, how, failures = _sums(scorer, log_prior)
-        rows = best_rows(sums.leaders, log_prior, scorer, _MOST_MODELS)
+        rows = best_rows(sums.leaders, log_prior, scorer, LEADERS)
         rows, scores = rows[np.isfinite(scores := scorer.scores(rows))], scores[np.isfinite(scores)]
         entries = scorer.listed(rows[:LISTED])
     scorer.job = scorer.job._replace(progress=None)  # the result keeps the scorer, and may go to another process

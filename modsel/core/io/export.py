@@ -47,7 +47,7 @@ def to_json(comparison: Any) -> str:
         row |= {"params": entry.fit.params, "params_se": entry.fit.se} if entry.fit else {}
         row |= {"stones": [stone._asdict() for stone in entry.evidence.ladder]} if entry.evidence else {}
     summary = {key: getattr(comparison, key) for key in ("best", "by", "resolved", "verdict", "remarks", "seed")}
-    if hasattr(comparison, "terms"):
+    if hasattr(comparison, "procedure"):  # of a space of models
         summary |= {key: getattr(comparison, key) for key in ("size", "failed")}
         summary["terms"] = comparison.terms.reset_index().to_dict("records")
         summary["coefficients"] = comparison.coefficients.rename_axis("name").reset_index().to_dict("records")
@@ -218,13 +218,13 @@ def to_html(comparison: Any) -> str:
                 software.setdefault(name, {})[version] = None
     results = [result for entry in comparison.entries for result in entry.results]
     run: list[tuple[str, object]] = [("Seed", comparison.seed)] * (
-        comparison.seed is not None and bool(comparison.evidences or hasattr(comparison, "terms"))
+        comparison.seed is not None and bool(comparison.evidences or hasattr(comparison, "procedure"))
     )
     run += [
         ("Fingerprint of the data", found) for found in dict.fromkeys(result.data_id for result in results) if found
     ]
     averaged, shows = [], "How far each model lies behind the best"
-    if hasattr(comparison, "terms"):
+    if hasattr(comparison, "procedure"):
         averaged = [
             _tag("h2", "Averaged estimates"),
             comparison.coefficients.to_html(border=0, float_format="{:.4g}".format),

@@ -23,7 +23,7 @@ from ...core.base.errors import ModselError
 from ...core.base.text import listed
 from ...core.base.workers import child_seed
 from ...core.compare.model_sums import Landscape
-from ...core.compare.subsets import Job, Mixture, Scorer, Subsets
+from ...core.compare.subsets import LISTED, Job, Mixture, Scorer, Subsets
 from ...core.compare.table import Entry
 from ...core.model.nesting import independent, spans
 from ...core.model.results import Evidence
@@ -221,9 +221,10 @@ class FromSharedDraws:
         return blocks + [Block(pooled, self.moments[np.ix_(pooled, pooled)], JZS_SCALE)] * bool(len(pooled))
 
     def score(self, row: NDArray) -> tuple[float, float]:
-        "The log evidence and its error, which is half of that asked for, since it comes cheap."
+        "The log evidence and its error. Where precision comes cheap, that is half of the one asked for."
         rng = np.random.default_rng(child_seed(self.plan.seed, row.tobytes()))
-        return self.shared.evidence(self._blocks(row), self.plan.se / 2, rng)
+        cheap = self.parts.lattice.size <= LISTED and self.shared.pool.effects.layout.batch > 1
+        return self.shared.evidence(self._blocks(row), self.plan.se / (1 + cheap), rng)
 
     @cached_property
     def _to_beta(self) -> NDArray:

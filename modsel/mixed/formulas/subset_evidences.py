@@ -114,7 +114,7 @@ class Block(NamedTuple):
     scale: float
 
 
-_FROM_PRIOR = 0.05  # the share of each g's draws that come from its prior, which bounds the weights
+_FROM_PRIOR = 0.3  # the share of each g's draws from its prior: of two correlated effects, either may be near zero
 
 
 class Conjugate:
@@ -237,7 +237,7 @@ class SharedEvidences:
     def posterior(self, blocks: list[Block], count: int, rng: Generator) -> tuple[NDArray, NDArray]:
         "The mean and then `count` draws: of the coefficients of `columns`; and of σ and the random terms' parameters."
         model, pool = Conjugate(blocks, self.n, self.mean_sd), self.pool
-        log_w, factors = self._sample(model, int(np.clip(2 * count, 100, 4000)), rng)
+        log_w, factors = self._sample(model, int(np.clip(count, 100, 4000)), rng)
         chosen, places = np.unique(picks := rng.permutation(resample(rng, log_w, count)), return_inverse=True)
         factors, inverse = factors[picks], np.linalg.inv(factors[chosen, :-1, :-1])[places]
         sigma = factors[:, -1, -1] / np.sqrt(rng.chisquare(self.n - 1, count))

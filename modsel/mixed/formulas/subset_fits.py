@@ -9,11 +9,13 @@ __all__ = ['SINGULAR', 'sweep', 'CrossProducts', 'quadrature_point', 'WarmFits']
 from collections.abc import Callable
 from functools import partial
 
+import numba
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import linalg
 
+from ...core.base.compiled import compiled
 from ...core.base.weights import log_sum
 from ...core.compare.model_sums import Landscape
 from ...core.optimize.bfgs import InverseHessian, maximize
@@ -23,18 +25,45 @@ from .formula_maximum import FormulaCoordinates, FormulaOptimum, FormulaPoint, l
 from ..population.subject_integrals import Rule, finer_grids
 
 # %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #4b19fc5a
-def sweep(a: NDArray, j: int) -> NDArray:
-    "Sweep each of the matrices `a` on column `j`, in place. A column that is in already has a negative pivot."
-    column, pivot = a[:, j].copy(), a[:, j, j, None].copy()
-    a -= np.einsum("mi,mk->mik", column, column / pivot)
-    a[:, j] = a[:, :, j] = column / abs(pivot)
-    a[:, j, j] = -1 / pivot[:, 0]
-    return a
+@numba.njit(error_model="numpy")
+def sweep(a: NDArray, j: int) -> None:
+    "Sweep `a` on column `j`, in place. A column that is in already has a negative pivot."
+    pivot, row = a[j, j], a[j].copy()
+    for i in range(len(a)):
+        own, share = a[i], row[i] / pivot
+        for k in range(len(a)):
+            own[k] -= share * row[k]
+    for i in range(len(a)):
+        a[i, j] = a[j, i] = row[i] / abs(pivot)
+    a[j, j] = -1 / pivot
 
 # %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #997eb5df
 SINGULAR = 1e-8  # the share of a column's sum of squares that others must leave, for it to count as a column
+
+
+@compiled
+def _propose(swept: NDArray, inside: NDArray, now: NDArray, at: NDArray, left: NDArray) -> None:
+    """Bring each matrix from the columns `inside` to those that it has `now`. Then fill in what would be `left` of the
+    response, the last of `at`, if the other columns `at` were switched: NaN if a column adds nothing on the way."""
+    block = np.empty((len(at), len(at)))
+    for chain in range(len(swept)):
+        for entering in (False, True):
+            for j in range(inside.shape[1]):
+                if inside[chain, j] != now[chain, j] == entering:
+                    sweep(swept[chain], j)
+                    inside[chain, j] = entering
+        for i in range(len(at)):
+            for k in range(len(at)):
+                block[i, k] = swept[chain, at[i], at[k]]
+        for i in range(len(at) - 1):
+            if not inside[chain, at[i]] and block[i, i] <= SINGULAR:
+                block[i, i] = np.nan
+            sweep(block, i)
+        left[chain] = block[-1, -1]
+
+# %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #75b884fd
 _RIDGE = 1e-13  # which keeps the factor of a singular model real
-_MOST_SWEPT, _FRESH = 100, 5000  # columns, beyond which sweeps cost more than they save; proposals between restarts
+_MOST_SWEPT, _FRESH = 320, 5000  # columns whose matrices fit in memory; and proposals between fresh starts
 _NUMBERS = 2**21  # in one batch
 
 
@@ -69,32 +98,19 @@ class CrossProducts(Landscape):
                 left[some], least[some] = pivots[:, -1], pivots[:, :-1].min(1, initial=1)
         return self._scored(rows, left, widths - 1, least < SINGULAR)
 
-    def _follow(self, inside: NDArray) -> None:
-        "Bring each chain's matrix to the columns `inside` its model. Rounding builds up, so they often start afresh."
-        if self.calls % _FRESH == 0 or self.inside.shape != inside.shape:
-            self.swept, self.inside = np.tile(self.products, (len(inside), 1, 1)), np.zeros_like(inside)
-        changed = inside != self.inside
-        for part in (changed & ~inside, changed & inside):
-            for j in np.flatnonzero(part.any(0)).tolist():
-                self.swept[part[:, j]] = sweep(self.swept[part[:, j]], j)
-        self.inside, self.calls = inside, self.calls + 1
-
     def neighbours(self, rows: NDArray, move: NDArray, wanted: NDArray) -> NDArray:
         if len(self.owner) > _MOST_SWEPT:
             return super().neighbours(rows, move, wanted)
-        self._follow(rows[:, self.owner])
-        at = np.r_[np.flatnonzero(move[self.owner]), -1]
-        block, entering = self.swept[:, at[:, None], at][wanted], ~self.inside[wanted][:, at[:-1]]
-        singular = np.zeros(len(block), bool)
-        with np.errstate(all="ignore"):
-            for j in range(len(at) - 1):
-                singular |= entering[:, j] & ~(block[:, j, j] > SINGULAR)
-                block = sweep(block, j)
-        there = rows[wanted] ^ move
-        left = np.where(singular, 1, block[:, -1, -1])
-        found = self._scored(there, left, there[:, self.owner].sum(1), np.zeros_like(singular))
-        if singular.any():  # it may be so only on the way, before another column has left
-            found[singular] = self.scores(there[singular])
+        now, left = np.ascontiguousarray(rows[:, self.owner]), np.empty(len(rows))
+        if self.calls % _FRESH == 0 or self.inside.shape != now.shape:  # rounding builds up
+            self.swept, self.inside = np.tile(self.products, (len(rows), 1, 1)), np.zeros_like(now)
+        self.calls += 1
+        _propose(self.swept, self.inside, now, np.append(move[self.owner].nonzero()[0], len(self.owner)), left)
+        there, left = rows[wanted] ^ move, left[wanted]
+        doubtful = np.isnan(left)  # it may be singular only on the way, before another column has left
+        found = self._scored(there, np.where(doubtful, 1, left), there[:, self.owner].sum(1), np.zeros_like(doubtful))
+        if doubtful.any():
+            found[doubtful] = self.scores(there[doubtful])
         return found
 
 # %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #a68192d8
@@ -132,7 +148,8 @@ def quadrature_point(
     return FormulaPoint(x, value, np.r_[coordinates.unit * coordinates.columns @ slopes.sum(0), extra, random], mode.u)
 
 # %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #b81f5fb2
-_GAP, _LEFT = 0.002, 1e-4  # of ln L: what a finer quadrature may change, and what a search may leave
+_GAP = 0.002  # of ln L: what a finer quadrature may change, and what a search may leave to its last, untaken step
+_NEAR = 0.02  # variances whose coordinates are this close need the same quadrature
 _OFF_ZERO = 0.2  # a variance has no slope at zero, so no search starts nearer than this
 
 
@@ -143,6 +160,7 @@ class WarmFits:
         self.coordinates, self.optimum, self.exact = coordinates, optimum, exact
         self.curvature, self.to_x = np.linalg.inv(optimum.covariance), np.linalg.inv(coordinates.to_beta)
         self.peaks: dict[bytes, tuple[FormulaPoint, NDArray, Rule | None]] = {}  # with its distance from the guess
+        self.checked: dict[int, NDArray] = {}  # by its number of nodes, the variances at which a rule was fine enough
         self.even = np.zeros(len(optimum.x), bool)  # the coordinates whose sign means nothing
         self.even[coordinates.random] = coordinates.diagonal
         self.even[coordinates.own] = coordinates.spec.family == "negative_binomial"
@@ -182,14 +200,19 @@ class WarmFits:
             evaluate = partial(self._evaluate, rule, x, axes)
             start = evaluate(np.zeros(axes.shape[1]), near)
             found = maximize(
-                evaluate, start, inverse, tolerance=_LEFT, steps=60, max_step=1, noise=0 if self.exact else _GAP
+                evaluate, start, inverse, tolerance=_GAP, steps=60, max_step=1, noise=0 if self.exact else _GAP
             )
-            x, near = x + axes @ found.point.x, found.point
+            slope = found.inverse.along_axes(found.point.gradient)
+            x = x + axes @ (found.point.x + found.inverse.move(slope))
+            near = found.point._replace(value=found.point.value + slope @ slope / 2)
             if not (found.converged and np.isfinite(near.value)) or any(
                 near.value < one.value - _GAP for one, *_ in known
             ):
                 return np.nan
-            if rule is None:
+            size = abs(x[self.coordinates.own.start :])
+            if rule is None or np.any(
+                abs(self.checked.get(len(rule.nodes), np.full((1, 1), np.inf)) - size).max(1) < _NEAR
+            ):
                 break
             needed, gap = choose_rule(
                 likelihood, likelihood.mode(self.coordinates.setting(x[None]), near.state, 1e-3), _GAP
@@ -197,6 +220,7 @@ class WarmFits:
             if gap > _GAP:
                 return np.nan
             if len(needed.nodes) <= len(rule.nodes):
+                self.checked[len(rule.nodes)] = np.vstack([size, *self.checked.get(len(rule.nodes), [])])
                 break
             rule = needed
         self.peaks[kept.tobytes()] = near._replace(x=x), x - guess, rule
