@@ -478,7 +478,8 @@ def subsets(
     Returns
     -------
     Subsets
-        `compare` turns it into a `SubsetComparison`.
+        `compare` turns it into a `SubsetComparison`. Its `n_jobs` and `keep` serve the models that need a fit or an
+        evidence of their own. Those that share their work take milliseconds each, and are scored in this process.
 
     Raises
     ------
