@@ -233,7 +233,7 @@ def plot_terms(comparison: Any, most: int = 50) -> Figure:
     measured = best.weight.notna().all()
     edges = np.cumsum([0, *best.weight]) if measured else np.arange(len(best) + 1)
     has = np.array([[term in own for own in best.terms] for term in terms.index])
-    models.pcolormesh(edges, np.arange(len(terms) + 1) - 0.5, has, cmap="Blues", vmin=0, vmax=1.3, ec="white", lw=0.2)
+    models.pcolormesh(edges, np.arange(len(terms) + 1) - 0.5, has, cmap="Blues", vmin=0, vmax=1.3)
     tidy(models, xlabel="the best models, " + ("each as wide as its weight" if measured else "in order"))
     figure.legend(loc="outside lower left", ncols=2, frameon=False)
     figure.suptitle(title, fontsize=10, x=0.01, ha="left")

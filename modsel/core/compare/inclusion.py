@@ -40,7 +40,7 @@ def sorted_terms(log_bf: Mapping[str, float]) -> list[str]:
     for term, value in sorted(log_bf.items(), key=lambda item: -abs(item[1])):
         kind = "leave open" if strength(value) == "weak" else "support" if value > 0 else "speak against"
         kinds[kind].setdefault(strength(value), []).append(term)
-    sentences = [] if kinds["support"] else ["The data support no term."]
+    sentences = [] if kinds["support"] else ["The data support none of the terms that were tried."]
     for kind, found in kinds.items():
         parts = [listed(terms, most=20) + f" ({how} evidence)" * (how != "weak") for how, terms in found.items()]
         sentences += [f"{'They' if sentences else 'The data'} {kind} {'; '.join(parts)}."] * bool(parts)
@@ -153,6 +153,13 @@ class SubsetComparison(Comparison):
         """
         return self._averaged("Averaging").coefficients()
 
+    def coefficients_if_any(self) -> "DataFrame | None":
+        "`coefficients`, or None if the estimator left no draws to average. A file or a report does without them then."
+        try:
+            return self.coefficients
+        except ModselError:
+            return None
+
     def predict(
         self, new: Any = None, random: bool = True, interval: float | None = 0.95, **options: Any
     ) -> "DataFrame":
@@ -222,5 +229,5 @@ class SubsetComparison(Comparison):
         return plot_terms(self)
 
     def record(self) -> dict[str, Any]:
-        own = "terms models log_total size failed problems procedure coefficients".split()
-        return {key: getattr(self, key) for key in ("entries", "by", "prior_odds", "notes", "seed", *own)}
+        own = "entries by prior_odds notes seed terms models log_total size failed problems procedure".split()
+        return {key: getattr(self, key) for key in own} | {"coefficients": self.coefficients_if_any()}

@@ -50,7 +50,8 @@ def to_json(comparison: Any) -> str:
     if hasattr(comparison, "procedure"):  # of a space of models
         summary |= {key: getattr(comparison, key) for key in ("size", "failed")}
         summary["terms"] = comparison.terms.reset_index().to_dict("records")
-        summary["coefficients"] = comparison.coefficients.rename_axis("name").reset_index().to_dict("records")
+        if (averaged := comparison.coefficients_if_any()) is not None:
+            summary["coefficients"] = averaged.rename_axis("name").reset_index().to_dict("records")
     return json.dumps(_plain(summary | {"scale": "natural log", "models": models}), indent=2) + "\n"
 
 # %% ../../../nbs/core/io/04_export.ipynb #4a18fa96
@@ -225,10 +226,8 @@ def to_html(comparison: Any) -> str:
     ]
     averaged, shows = [], "How far each model lies behind the best"
     if hasattr(comparison, "procedure"):
-        averaged = [
-            _tag("h2", "Averaged estimates"),
-            comparison.coefficients.to_html(border=0, float_format="{:.4g}".format),
-        ]
+        if (table := comparison.coefficients_if_any()) is not None:
+            averaged = [_tag("h2", "Averaged estimates"), table.to_html(border=0, float_format="{:.4g}".format)]
         shows = "The probability of each term, and the terms of the best models"
     elif comparison.has_prior_odds:
         run.append(("Prior odds", ", ".join(f"{name}: {odds:g}" for name, odds in comparison.prior_odds.items())))
