@@ -40,7 +40,7 @@ def sorted_terms(log_bf: Mapping[str, float]) -> list[str]:
     for term, value in sorted(log_bf.items(), key=lambda item: -abs(item[1])):
         kind = "leave open" if strength(value) == "weak" else "support" if value > 0 else "speak against"
         kinds[kind].setdefault(strength(value), []).append(term)
-    sentences = [] if kinds["support"] else ["The data support none of the terms that were tried."]
+    sentences = [] if kinds["support"] else ["The data support no term."]
     for kind, found in kinds.items():
         parts = [listed(terms, most=20) + f" ({how} evidence)" * (how != "weak") for how, terms in found.items()]
         sentences += [f"{'They' if sentences else 'The data'} {kind} {'; '.join(parts)}."] * bool(parts)
