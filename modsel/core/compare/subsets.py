@@ -310,7 +310,7 @@ class Mixture:
         return rng.permutation(np.array(values))
 
 # %% ../../../nbs/core/compare/09_subsets.ipynb #1d780522
-LISTED, _LISTED_FAILURES = 32, 4  # rows of the table, and of failures below those
+LISTED, _LISTED_FAILURES = 20, 4  # rows of the table, and of failures below those
 _PRIORS = {"beta_binomial": "each number of terms is equally probable", "uniform": "all models are equally probable"}
 
 

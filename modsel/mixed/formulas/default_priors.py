@@ -240,6 +240,8 @@ def jzs_effects(design: Design) -> list[Effect]:
     x, terms = design.matrices.fixed.to_numpy(), design.formula.fixed
     found, so_far = dict[str, tuple[NDArray, bool]](), x[:, :0]
     for term, centred in [(term, True) for term in implied_terms(terms)] + [(term, False) for term in terms.terms]:
+        if so_far.shape[1] >= x.shape[1] and spans(so_far, x):
+            break
         if spans(x, own := term_columns(design, term, centred)) and not spans(so_far, own):
             name = unique_names([*found, ":".join(map(short_name, term))])[-1]
             found[name], so_far = (own, set(term) <= design.coding.factors.keys()), np.hstack([so_far, own])
