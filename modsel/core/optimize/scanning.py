@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_CELLS', 'SMALLEST_RIPPLE', 'MOST_NODES', 'MOST_PEAKS', 'line', 'along', 'wiggles', 'ScanGrid', 'on_steps',
-           'resolved', 'alike', 'promising', 'random_search', 'Scanner', 'scan']
+           'resolved', 'alike', 'latin_hypercube', 'promising', 'random_search', 'Scanner', 'scan']
 
 # %% ../../../nbs/core/optimize/03_scanning.ipynb #c76efacc
 from collections.abc import Iterator
@@ -145,6 +145,15 @@ def alike(
         if max(abs(middle[i] - middle[j]), abs(spread[i] - spread[j])) < min(spread[i], spread[j]) / 2
     ]
 
+# %% ../../../nbs/core/optimize/03_scanning.ipynb #3df1e92d
+def latin_hypercube(
+    rng: Generator,  # The source of randomness
+    count: int,  # How many rows
+    size: int,  # How many columns
+) -> NDArray:
+    "Rows between 0 and 1, evenly spaced in every column."
+    return (rng.random((count, size)).argsort(0) + rng.random(size)) / count
+
 # %% ../../../nbs/core/optimize/03_scanning.ipynb #4fcf4a0a
 _WINDOW = 31  # nodes in the running median: several ripples
 _PICKS = 2  # from each line, beside its highest point
@@ -232,12 +241,22 @@ class Scanner:
             self.surface, x, scale, steps=_REFIT_STEPS * (len(self.grids) < len(scale)), tolerance=0.05
         )
 
+    def fresh(self, count: int) -> NDArray:
+        "Rows from the prior, of which every fourth is spread evenly over the free coordinates instead."
+        ordered, kind = np.sort(self.draws, axis=0), np.arange(count) % 4
+        rows = np.empty((count, len(self.scale)))
+        for chosen in (kind == 0, kind > 1):  # the first stay where they are in the rough coordinates
+            levels = latin_hypercube(self.rng, chosen.sum(), len(self.scale))
+            rows[chosen] = np.take_along_axis(ordered, (levels * len(ordered)).astype(int), axis=0)
+        rows[kind == 1] = ordered[0] + latin_hypercube(self.rng, np.sum(kind == 1), len(self.scale)) * np.ptp(
+            ordered, axis=0
+        )
+        return rows
+
     def bases(self, peaks: Maxima, columns: NDArray) -> NDArray:
         "A row for each line to go through, given the column along which it runs."
         rng, count, size = self.rng, len(columns), len(self.scale)
-        fresh = self.draws[rng.integers(len(self.draws), size=count)]
-        even = rng.uniform(self.draws.min(0), self.draws.max(0), (count, size))
-        fresh = np.where(rng.random((count, size)) < 1 / 2, fresh, even)
+        fresh = self.fresh(count)
         good = peaks.x[rng.integers(min(len(peaks.x), _BEST_FEW), size=count)]
         bases = np.where(rng.random((count, size)) < min(1 / 2, 3 / size), fresh, good)
         rough, stay = list(self.grids), np.arange(count)[:, None] % 4 == 0
