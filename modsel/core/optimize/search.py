@@ -324,8 +324,9 @@ def find_peaks(
             return search
         best = search.peaks.x[0]
         search.find_rough(best, lines := search.lines(best))
+        usual = _LOOKS if target.size <= MANY and climbs >= _FEWEST_CLIMBS else 1  # else lines are dear, or calls few
         for looks, base in enumerate(x[: 0 if target.model.smooth else _MOST_LOOKS]):
-            if looks < (_LOOKS if target.size <= MANY else 1) or search.grids:
+            if looks < usual or search.grids:
                 search.find_rough(base, search.lines(base))
         if search.grids:
             for search.peaks, search.finished in scan(search.scanner, search.peaks):  # noqa: B020
