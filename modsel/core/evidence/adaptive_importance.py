@@ -165,7 +165,7 @@ def adaptive_importance(
         weights = _improve(rng, pool, _EXPLORING if short else _FLATTENING)
     if outcome is None:
         raise OutOfBudget
-    curved = not outcome.problems and target.size > 2 and outcome.x is not None and bend(outcome.x) > _BENT
+    curved = not outcome.problems and target.size > 1 and outcome.x is not None and bend(outcome.x) > _BENT
     return replace(outcome, problems=(_UNREACHED,)) if curved else outcome
 
 # %% ../../../nbs/core/evidence/05_adaptive_importance.ipynb #59c0377c
