@@ -140,5 +140,5 @@ def examples(name: Name) -> list[Path]:
     if found := next(filter(uses, (name.page, *notebooks())), None):
         return [found]
     cells = _code(name.page)  # a result's class is seldom named by the code that gets one
-    defined = [i for i, (source, _) in enumerate(cells) if re.search(rf"^class {name.first.name}\b", source, re.M)]
+    defined = [i for i, (source, _) in enumerate(cells) if re.search(rf"^class {name.thing.__name__}\b", source, re.M)]
     return [name.page] if defined and any(shown for _, shown in cells[defined[0] :]) else []
