@@ -18,7 +18,7 @@ from .core.base.workers import Progress, Seed, check_jobs, child_seed, fix_seed,
 from .core.compare.factors import BayesFactor, RatioTest, comparable, nested_pair
 from .core.compare.scoring import Plan, gather, score
 from .core.compare.storage import ResultCache
-from .core.compare.subsets import Job, Subsets, compare_subsets
+from .core.compare.subsets import SubsetJob, Subsets, compare_subsets
 from .core.compare.table import Comparison, checked_odds, criterion
 from .core.evidence.estimate import check_se
 from .core.evidence.estimator import Estimator
@@ -42,7 +42,7 @@ def _job(
     n_jobs: int,
     keep: Place | None,
     progress: Progress | None,
-) -> Job:
+) -> SubsetJob:
     "What `compare` is to do with a space. Evidences are worked out only if they rank it."
     check_se(se)
     check_jobs(n_jobs)
@@ -54,7 +54,7 @@ def _job(
         )
     cache = None if keep is None else ResultCache(keep)
     plan = Plan(sampled and method, se, cache.seed(seed) if cache else fix_seed(seed), by in PREDICTIVE)
-    return Job(by, plan, n_jobs, progress, cache)
+    return SubsetJob(by, plan, n_jobs, progress, cache)
 
 
 def compare(

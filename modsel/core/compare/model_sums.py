@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LEADERS', 'QUICK_ERROR', 'DEAR_ERROR', 'CORRECTED_ERROR', 'Landscape', 'Sums', 'distinct', 'score_error', 'sum_whole',
-           'Chains', 'sum_by_search', 'Tilted', 'sum_over', 'sum_by_guide', 'best_rows']
+           'ModelChains', 'sum_by_search', 'Tilted', 'sum_over', 'sum_by_guide', 'best_rows']
 
 # %% ../../../nbs/core/compare/08_model_sums.ipynb #7d556592
 from abc import ABC, abstractmethod
@@ -93,7 +93,7 @@ def sum_whole(lattice: Lattice, log_prior: NDArray, landscape: Landscape) -> Sum
     return Sums(np.transpose(cells)[None] - total, se, float(total), rows, log_w, rows[np.argsort(-log_w)[:LEADERS]])
 
 # %% ../../../nbs/core/compare/08_model_sums.ipynb #3294c531
-class Chains:
+class ModelChains:
     "`count` independent walks among the models of `lattice`."
 
     def __init__(self, lattice: Lattice, log_prior: NDArray, landscape: Landscape, count: int, rng: Generator) -> None:
@@ -184,7 +184,12 @@ def _disputed(inclusion: NDArray) -> NDArray:
 def sum_by_search(lattice: Lattice, log_prior: NDArray, landscape: Landscape, rng: Generator) -> Sums:
     "The sums, as chains estimate them."
     count, wanted = (4 * _GROUPS, QUICK_ERROR) if landscape.quick else (_GROUPS // 2, DEAR_ERROR)
-    chains, groups, rounds, visited = Chains(lattice, log_prior, landscape, count, rng), min(count, _GROUPS), [], []
+    chains, groups, rounds, visited = (
+        ModelChains(lattice, log_prior, landscape, count, rng),
+        min(count, _GROUPS),
+        [],
+        [],
+    )
     while True:
         passes = []
         for _ in range(_PASSES):

@@ -23,7 +23,7 @@ from ...core.base.errors import ModselError
 from ...core.base.text import listed
 from ...core.base.workers import child_seed
 from ...core.compare.model_sums import Landscape
-from ...core.compare.subsets import LISTED, Job, Mixture, Scorer, Subsets
+from ...core.compare.subsets import LISTED, SubsetJob, ModelMixture, Scorer, Subsets
 from ...core.compare.table import Entry
 from ...core.model.nesting import independent, spans
 from ...core.model.results import Evidence
@@ -199,7 +199,7 @@ class FromSharedDraws:
     "The evidences of the submodels that have the random terms of `smallest`, and these `effects`."
 
     def __init__(
-        self, parts: Submodels, smallest: FormulaModel, effects: list[tuple[NDArray, float | None]], job: Job
+        self, parts: Submodels, smallest: FormulaModel, effects: list[tuple[NDArray, float | None]], job: SubsetJob
     ) -> None:
         priors: Any = smallest.standardized
         self.parts, self.effects, self.plan, (y, weights) = parts, effects, job.plan, _response(parts)
@@ -253,7 +253,7 @@ class FormulaScorer(Scorer):
 
     space: "FormulaSubsets"
 
-    def __init__(self, space: "FormulaSubsets", job: Job) -> None:
+    def __init__(self, space: "FormulaSubsets", job: SubsetJob) -> None:
         super().__init__(space, job)
         parts, self.routes = space.parts, dict[bytes, Any]()
         self.parts, self.squares, self.direct, self.effects = parts, None, None, None
@@ -367,7 +367,7 @@ def mixture_ends(weights: NDArray, centres: NDArray, lows: NDArray, highs: NDArr
     return ends
 
 
-def averaged_predictions(space: "FormulaSubsets", mixture: Mixture, new: Any, asked: Forecast) -> pd.DataFrame:
+def averaged_predictions(space: "FormulaSubsets", mixture: ModelMixture, new: Any, asked: Forecast) -> pd.DataFrame:
     "What `SubsetComparison.predict` gives."
     full, groups = space.parts.full, dict[bytes, list[Any]]()
     if asked.noise and full.response.levels:
@@ -421,7 +421,7 @@ class FormulaSubsets(Subsets):
         needed = {*self.parts.names, *self.parts.full.names} - {"", *self.parts.full.effects.correlations}
         return isinstance(self.priors, str) or needed <= set(self.priors or ())
 
-    def scorer(self, job: Job) -> FormulaScorer:
+    def scorer(self, job: SubsetJob) -> FormulaScorer:
         return FormulaScorer(self, job)
 
     def reported(self, values: Mapping[str, NDArray]) -> dict[str, NDArray]:
@@ -432,7 +432,7 @@ class FormulaSubsets(Subsets):
         )
         return {name: own for name, own in zip(names, beta, strict=True) if name}
 
-    def predict(self, mixture: Mixture, new: Any, **options: Any) -> pd.DataFrame:
+    def predict(self, mixture: ModelMixture, new: Any, **options: Any) -> pd.DataFrame:
         return averaged_predictions(self, mixture, new, Forecast(**options))
 
 # %% ../../../nbs/mixed/formulas/19_formula_subsets.ipynb #95302a4c

@@ -22,7 +22,7 @@ from ...core.evidence.estimate import check_priors
 from ...core.compare.inclusion import SubsetComparison
 from ...core.compare.lattice import Lattice
 from ...core.compare.scoring import Plan
-from ...core.compare.subsets import Job, Scorer, Subsets, compare_subsets
+from ...core.compare.subsets import SubsetJob, Scorer, Subsets, compare_subsets
 from ...core.evidence.estimator import SE
 from ...core.model.parameters import Real
 from ...core.compare.table import Comparison, Entry
@@ -328,7 +328,7 @@ def search(
     if by == "evidence":
         check_priors(full)
     check_jobs(n_jobs)
-    job = Job(
+    job = SubsetJob(
         "bic" if by in ("lrt", "hybrid") else by, Plan(by == "evidence", SE, fix_seed(seed), fit_method=method), n_jobs
     )
     scorer = (_HybridScorer if by == "hybrid" else Scorer)(space, job)
