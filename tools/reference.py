@@ -145,6 +145,11 @@ def page(name: Name) -> str:
     return "\n\n".join([*parts, "\n".join([*links, f"- [The source, with its examples]({name.source})"])]) + "\n"
 
 
+def _in_its_package(first: Name) -> list[Name]:
+    "The names by which the package of `first` offers the same thing."
+    return [name for name in public_names() if name.first is first and name.package == first.package]
+
+
 def index_page() -> str:
     "Every name by its task. A name without an example is an error."
     offered = [name for name in public_names() if name.written.count(".") == 1]
@@ -154,7 +159,9 @@ def index_page() -> str:
     parts.append(
         "The names are as they stand after `import modsel as ms` and `from modsel import explore, mixed, phylo`."
     )
-    for task, names in tasks().items():
+    for task, firsts in tasks().items():
+        # A package may offer one thing by two names, and a reader may look for either.
+        names = [name for first in firsts for name in _in_its_package(first)]
         parts += [f"## {task}", *(_definition(f"`{name.written}`", None, name.summary) for name in names)]
     return "\n\n".join(parts) + "\n"
 
