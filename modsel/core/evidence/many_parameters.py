@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from .bridge import bridge
 from .posterior_search import NEGLIGIBLE, Modes, SearchingEstimator
-from ..optimize.peaks import reaches
+from ..optimize.peaks import reaches, spread_of
 from ..proposals.score_matching import MOST_GLOBAL, ConditionalNormal, independent, match_scores
 from ..proposals.symmetry import SortedTarget
 from ..sampling.latent_chains import CrankNicolson, Hamiltonian, LatentChains, Posterior
@@ -44,8 +44,7 @@ def _heavy_peaks(posterior: Posterior, peaks: NDArray, scale: NDArray) -> NDArra
 
 def _start(posterior: Posterior, peaks: NDArray, rng: Generator, named: NDArray) -> tuple[ConditionalNormal, NDArray]:
     "A first proposal, and a state for each chain, from `peaks` in the model's coordinates."
-    low, high = np.quantile(posterior.coordinates.inverse(posterior.target.space.draw(rng, 200)), [0.16, 0.84], axis=0)
-    widest = np.where(high > low, high - low, 2) / 2
+    widest = spread_of(posterior.coordinates.inverse(posterior.target.space.draw(rng, 200)))
     ends = _heavy_peaks(posterior, posterior.coordinates.inverse(peaks), widest)
     ends, width = ends[np.arange(_MOST_PEAKS) % len(ends)], widest.clip(max=1) / 10
     scores = posterior.with_gradient(ends, width / 10)[1]

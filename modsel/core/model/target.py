@@ -127,8 +127,7 @@ class Target:
         if len(x) > self.left:
             raise OutOfBudget
         if len(x) > self.batch:
-            parts = [self.with_gradient(x[i : i + self.batch], prior) for i in range(0, len(x), self.batch)]
-            return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
+            return self._gradient_in_parts(x, prior, self.batch)
         values, log_prior = self.space.evaluate(x)
         inside, heights, gradient = log_prior > -np.inf, np.full(len(x), -np.inf), np.zeros(x.shape)
         if count := int(inside.sum()):
@@ -137,12 +136,16 @@ class Target:
             except (ArithmeticError, ValueError) as error:  # what `math` and `linalg` raise where NumPy gives NaN
                 if isinstance(error, ModselError):
                     raise
-                parts = [self.with_gradient(row[None], prior) for row in x] if len(x) > 1 else [(heights, gradient)]
-                return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
+                return self._gradient_in_parts(x, prior, 1) if len(x) > 1 else (heights, gradient)
             self.calls += count
             heights[inside] = np.where(loglik < np.inf, loglik, -np.inf) + prior * log_prior[inside]
             gradient[inside] = self.space.gradient(x[inside], slopes, prior)
         return heights, gradient
+
+    def _gradient_in_parts(self, x: NDArray, prior: bool, size: int) -> tuple[NDArray, NDArray]:
+        "`with_gradient`, of `size` rows at a time."
+        parts = [self.with_gradient(x[i : i + size], prior) for i in range(0, len(x), size)]
+        return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
 
     def loglik(
         self,

@@ -22,7 +22,7 @@ from ..model.parameters import Parameter
 from ..model.protocol import HasGradient
 from ..model.target import OutOfBudget, Target
 from .bfgs import Maxima
-from .peaks import MANY, climb, distinct, merged, reaches
+from .peaks import MANY, climb, distinct, merged, reaches, spread_of
 from modsel.core.optimize.scanning import (
     MOST_CELLS,
     MOST_NODES,
@@ -206,8 +206,7 @@ class Search:
     @cached_property
     def scale(self) -> NDArray:
         "The prior's spread along each coordinate."
-        low, high = np.quantile(self.draws, [0.16, 0.84], axis=0)
-        return np.where(high > low, high - low, 2) / 2
+        return spread_of(self.draws)
 
     @cached_property
     def nodes(self) -> NDArray:
