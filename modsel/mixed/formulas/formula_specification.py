@@ -48,7 +48,7 @@ from .formula_likelihood import ConditionalRows, Responses, Setting, SparseLikel
 from .notation import Formula, Node, read_formula
 from .serial_correlation import PHI, SerialRows, TimeSeries, read_correlation, time_series
 from .variables import numbers
-from ..population.integrand import FEW_SUBJECTS
+from ..population.model_checks import FEW_SUBJECTS
 from ..read.study_tables import Source
 
 # %% ../../../nbs/mixed/formulas/06_formula_specification.ipynb #b02e3429

@@ -20,12 +20,15 @@ from ...core.sampling.chain_diagnostics import effective_draws, r_hat
 from ...core.sampling.nuts import sample
 from ...core.base.workers import Seed, fix_seed
 from .arguments import Batch
-from .integrand import Integrand, cholesky, inverse_root, log_det, stencil
+from .integrand import Integrand
+from .stacks import cholesky, inverse_root, log_det, stencil
 from .methods import make_fit, optimum_by
-from .objective import information
+from .coordinates import information
 from .other_peaks import Peak, other_peaks
-from .population_maximum import Convergence, find_optimum
-from .subject_integrals import FOCE, marginal_logliks
+from .convergence import Convergence
+from .population_maximum import find_optimum
+from .accurate_likelihood import marginal_logliks
+from .subject_integrals import FOCE
 from ..shared.mixed_fit import MixedFit
 
 # %% ../../../nbs/mixed/population/17_bayes.ipynb #52661c4e

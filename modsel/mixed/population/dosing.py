@@ -18,7 +18,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from ...core.base.compiled import callback, compiled
-from .arguments import CONSTANT_INFUSION
+from .events import CONSTANT_INFUSION
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #87ed1a50
 VECTOR, MATRIX = types.float64[::1], types.float64[:, ::1]

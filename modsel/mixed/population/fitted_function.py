@@ -22,16 +22,12 @@ from ..families.measurements import LogNormal
 from .covariates import covariate_values
 from .integrand import Integrand, ModelOutput
 from .methods import prior_density
-from .objective import PopulationCoordinates, information
-from modsel.mixed.population.population_maximum import (
-    check_convergence,
-    find_optimum,
-    leave_boundary,
-    local_maximum,
-    start_objective,
-)
+from .coordinates import PopulationCoordinates, information
+from .convergence import check_convergence
+from .population_maximum import find_optimum, leave_boundary, local_maximum, start_objective
 from .population_predictions import draw_observations, npde, predict, residual_table
-from .subject_integrals import FO, FOCE, Approximation, LaplaceI, Quadrature, coarsest_grid
+from .accurate_likelihood import coarsest_grid
+from .subject_integrals import FO, FOCE, Approximation, LaplaceI, Quadrature
 from ..shared.intervals import STEP, Curve, wald_quantiles
 from ..shared.mixed_fit import Fitted, Forecast, MixedFit, Refit
 from ..shared.resampling import resampled

@@ -23,14 +23,8 @@ from .objective import LogPrior
 from .odes import FIT_AGAIN
 from .other_peaks import Peak, other_peaks, rejection_gain
 from .pk import FLIP_FLOP
-from modsel.mixed.population.population_maximum import (
-    Convergence,
-    PopulationOptimum,
-    check_convergence,
-    find_optimum,
-    local_maximum,
-    start_objective,
-)
+from .convergence import Convergence, check_convergence
+from .population_maximum import PopulationOptimum, find_optimum, local_maximum, start_objective
 from .subject_integrals import FO, FOCE, Approximation
 from ..shared.mixed_fit import MixedFit
 

@@ -15,7 +15,8 @@ from scipy import special
 
 from ...core.model.priors import constrain, unconstrain
 from .arguments import Batch
-from .integrand import Integrand, cholesky
+from .integrand import Integrand
+from .stacks import cholesky
 from .objective import LogPrior, ObjectivePoint
 from modsel.mixed.population.population_maximum import (
     guess_curvature,

@@ -23,14 +23,15 @@ from ...core.proposals.densities import DefensiveT, Mixture, student
 from .arguments import Batch
 from .bayes import LaplacePosterior
 from .fitted_function import on_boundary
-from .integrand import Integrand, stencil
+from .integrand import Integrand
+from .stacks import stencil
 from .methods import make_fit, starting_values
-from .objective import ImportanceObjective, PopulationCoordinates
+from .coordinates import PopulationCoordinates
+from .objective import ImportanceObjective
+from .convergence import Convergence, check_convergence
 from modsel.mixed.population.population_maximum import (
     GRID_ERROR,
-    Convergence,
     accurate_optimum,
-    check_convergence,
     guess_curvature,
     leave_boundary,
     local_maximum,
@@ -38,7 +39,8 @@ from modsel.mixed.population.population_maximum import (
     start_accurate_objective,
 )
 from .population_predictions import paired_rows
-from .subject_integrals import FOCE, Grid, coarsest_grid, marginal_logliks
+from .accurate_likelihood import coarsest_grid, marginal_logliks
+from .subject_integrals import FOCE, Grid
 from ..shared.mixed_fit import ACCURATE, MixedFit, fitted
 
 # %% ../../../nbs/mixed/population/23_population_comparison.ipynb #48a3bf08

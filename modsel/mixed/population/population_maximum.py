@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LONG_STEP', 'FLAT', 'GRID_ERROR', 'trust_region_step', 'guess_curvature', 'local_maximum', 'measure_curvature',
            'accurate_optimum', 'leave_boundary', 'PopulationOptimum', 'start_objective', 'start_accurate_objective',
-           'find_optimum', 'Convergence', 'check_convergence']
+           'find_optimum']
 
 # %% ../../../nbs/mixed/population/13_population_maximum.ipynb #2bfb788e
 from collections.abc import Callable
@@ -18,16 +18,11 @@ from numpy.typing import NDArray
 from ...core.base.errors import ModselError
 from ...core.optimize import bfgs
 from ...core.optimize.curvature import hessian_from_gradients
-from .integrand import Integrand, stencil
-from modsel.mixed.population.objective import (
-    ImportanceObjective,
-    LogPrior,
-    Objective,
-    ObjectivePoint,
-    PopulationCoordinates,
-    information,
-)
-from .subject_integrals import FOCE, Approximation, coarsest_grid
+from .integrand import Integrand
+from .coordinates import PopulationCoordinates, information
+from .objective import ImportanceObjective, LogPrior, Objective, ObjectivePoint
+from .accurate_likelihood import coarsest_grid
+from .subject_integrals import FOCE, Approximation
 
 # %% ../../../nbs/mixed/population/13_population_maximum.ipynb #e41b12e4
 def trust_region_step(curvature: NDArray, gradient: NDArray, radius: float) -> tuple[NDArray, float]:
@@ -231,96 +226,3 @@ def find_optimum(
         else:
             break
     return optimum
-
-# %% ../../../nbs/mixed/population/13_population_maximum.ipynb #d8dd6db8
-def _names(coordinates: PopulationCoordinates, chosen: NDArray) -> str:
-    return ", ".join(f"`{coordinates.parameters.names[i]}`" for i in coordinates.free[chosen])
-
-
-def _interior(optimum: PopulationOptimum) -> tuple[NDArray, list[str]]:
-    "Which parameters are not on a bound, and notes on those that are."
-    coordinates, point, curvature = optimum.objective.coordinates, optimum.point, optimum.curvature
-    parameters, free, k = coordinates.parameters, coordinates.free, len(point.x)
-    u, own, here = coordinates.origin + point.x @ coordinates.mixing, np.diag(curvature), optimum.values[free]
-    vanished = coordinates.sinh & (abs(u) < 0.1) & (abs(own) * u**2 < 1e-3) & (own > FLAT)
-    extreme = coordinates.angle & (abs(np.sin(u)) > 0.99) & (abs(own) * np.cos(u) ** 2 < 1e-3)
-    gone = np.isin(parameters.sds, free[vanished])
-    idle = np.isin(free, [at for at, pair in parameters.pairs.items() if gone[list(pair)].any()])
-    gap, first_gap = (np.minimum(v - coordinates.low, coordinates.high - v) for v in (here, parameters.pack({})[free]))
-    bounded = coordinates.plain & ~coordinates.real & (abs(own) < 10 * FLAT) & (gap < 0.02 * first_gap)
-    notes, kept = [], ~(vanished | extreme | idle | bounded)
-    if coordinates.basis is not None and (vanished | extreme).any():  # these are not of the effects as they are named
-        notes.append("The fit is singular: some combination of the random effects has no variance.")
-        vanished = extreme = np.zeros(k, bool)
-    if vanished.any():
-        notes.append(
-            f"The estimate of {_names(coordinates, vanished)} is zero: the subjects differ no more than chance would make them."
-        )
-    if (edge := (extreme | bounded) & ~idle).any():
-        notes.append(f"The peak lies on a bound of {_names(coordinates, edge)}, where a standard error does not apply.")
-    return kept, notes
-
-# %% ../../../nbs/mixed/population/13_population_maximum.ipynb #4c3b16b2
-def _separating(optimum: PopulationOptimum, kept: NDArray, covariance: NDArray) -> NDArray:
-    "Which coefficients have a likelihood that is nothing like a parabola, one standard error to either side."
-    coordinates, point = optimum.objective.coordinates, optimum.point
-    found, size = np.zeros(len(kept), bool), np.maximum(abs(optimum.values[coordinates.free]), 1)
-    for j in np.flatnonzero(coordinates.real & (np.diag(coordinates.mixing) > size)):
-        step = np.zeros(len(kept))
-        step[kept] = covariance @ coordinates.mixing[kept, j]
-        step /= np.sqrt(step @ coordinates.mixing[:, j])
-        falls = [point.value - side.value for side in optimum.objective.near(point, point.x + np.array([step, -step]))]
-        found[j] = min(falls) < 0.01 or max(falls) > 50  # a parabola falls by 0.5
-    return found
-
-# %% ../../../nbs/mixed/population/13_population_maximum.ipynb #91ad8dd2
-class Convergence(NamedTuple):
-    "What is wrong, what is worth knowing, and the covariance of the estimates by kind."
-
-    problems: list[str]
-    notes: list[str]
-    covariances: dict[str, NDArray]
-
-
-@np.errstate(all="ignore")
-def check_convergence(optimum: PopulationOptimum, tolerance: float = 1e-3) -> Convergence:
-    "Whether `optimum` is within `tolerance` of a true peak, and how precisely it fixes each parameter."
-    coordinates, point, curvature = optimum.objective.coordinates, optimum.point, optimum.curvature
-    parameters, free, k = coordinates.parameters, coordinates.free, len(point.x)
-    if optimum.expected_gain == np.inf:
-        trouble = optimum.objective.integrand.study.trouble
-        return Convergence(
-            [f"The search stopped where the likelihood has no curvature to measure. {trouble}".strip()], [], {}
-        )
-
-    (kept, notes), own, problems = _interior(optimum), np.diag(curvature), []
-    if optimum.expected_gain > tolerance:
-        problems.append(
-            f"The search stopped about {optimum.expected_gain:.2g} short of a peak. Try other starts, or SAEM."
-        )
-    sizes, axes = np.linalg.eigh(curvature[np.ix_(kept, kept)])
-    flat, mixing = sizes < np.maximum(FLAT, 1e-6 * own[kept] @ axes**2), coordinates.mixing[kept]
-    involved = (abs(axes.T[flat] @ (mixing / (np.linalg.norm(mixing, axis=0) + 1e-300))) > 0.1).any(0)
-    if not flat.any():
-        involved = _separating(optimum, kept, axes / sizes @ axes.T)
-    # Variances that trade only against each other leave the distribution of the data, and the other estimates, determined.
-    if involved.any() and ((coordinates.sinh | coordinates.angle) & (own > 10 * FLAT))[involved].all():
-        notes.append(
-            f"The data determine only a combination of {_names(coordinates, involved)}, though k counts each of them."
-        )
-    elif involved.any():
-        problems.append(
-            f"The data do not determine {_names(coordinates, involved)}: the likelihood has no peak in that direction. Fix a "
-            "parameter, or "
-            "simplify the model."
-        )
-    if problems:
-        return Convergence(problems, notes, {})
-    around = parameters.reported(coordinates(point.x + 1e-5 * stencil(k, False)))
-    jacobian = ((around[1 : k + 1] - around[k + 1 :]) / 2e-5)[kept]
-    jacobian[:, free[~kept | involved]] = np.nan
-    inverse, scores = axes / np.where(flat, np.inf, sizes) @ axes.T, point.scores[:, kept]
-    covariances = {"hessian": inverse}
-    if optimum.objective.log_prior is None and optimum.objective.integrand.measured.sum() > kept.sum():
-        covariances = {"sandwich": inverse @ scores.T @ scores @ inverse} | covariances
-    return Convergence(problems, notes, {kind: jacobian.T @ cov @ jacobian for kind, cov in covariances.items()})

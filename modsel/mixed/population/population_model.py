@@ -24,11 +24,12 @@ from ...core.model.results import Fit
 from .arguments import Correlated, Occasions, PopulationParameters, Study, as_parameter
 from .covariates import add_effect
 from .fitted_function import FittedFunction, as_etas
-from .integrand import checked_integrand, identify_study
+from .model_checks import checked_integrand, identify_study
 from .methods import JointMAP, maximum
 from .population_comparison import MarginalModel, boundaries, rescore
 from .population_predictions import Replicate, simulate_study
-from .subject_integrals import FOCE, Approximation, marginal_logliks
+from .accurate_likelihood import marginal_logliks
+from .subject_integrals import FOCE, Approximation
 from .subjects import Subject
 from ..read.datasets import Data, read_data
 from ..read.study_tables import Source

@@ -19,8 +19,10 @@ from ...core.base.errors import ModselError
 from ...core.model.nesting import row_kinds
 from ...core.model.priors import constrain, unconstrain
 from ..families.measurements import LogNormal
-from .arguments import Batch, PopulationParameters, Study, list_events
-from .integrand import Integrand, ModelOutput, inverse_root, stencil
+from .arguments import Batch, PopulationParameters, Study
+from .events import list_events
+from .integrand import Integrand, ModelOutput
+from .stacks import inverse_root, stencil
 from ..read.datasets import Data, read_new
 from ..read.study_tables import place
 from ..shared.mixed_fit import Forecast

@@ -16,17 +16,14 @@ from numpy.typing import NDArray
 from ...core.base.errors import check_count
 from ...core.base.workers import Seed, fix_seed
 from .arguments import Batch
-from .integrand import Integrand, cholesky, inverse_root, stencil
+from .integrand import Integrand
+from .stacks import cholesky, inverse_root, stencil
 from .methods import describe_peak, make_fit, starting_values
-from .objective import PopulationCoordinates
+from .coordinates import PopulationCoordinates
 from .other_peaks import other_peaks
-from modsel.mixed.population.population_maximum import (
-    accurate_optimum,
-    check_convergence,
-    start_accurate_objective,
-    trust_region_step,
-)
-from .subject_integrals import marginal_logliks
+from .convergence import check_convergence
+from .population_maximum import accurate_optimum, start_accurate_objective, trust_region_step
+from .accurate_likelihood import marginal_logliks
 from ..shared.mixed_fit import MixedFit
 
 # %% ../../../nbs/mixed/population/16_saem.ipynb #d022e507

@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['Approximation', 'FOCE', 'LaplaceI', 'FO', 'Rule', 'gauss_hermite', 'quasi_random', 'Grid', 'Quadrature',
-           'QuasiRandom', 'finer_grids', 'proposed_points', 'weighted_points', 'fit_mixture', 'normal_points',
-           'two_modes', 'marginal_logliks', 'coarsest_grid']
+           'QuasiRandom', 'finer_grids']
 
 # %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #137db37d
 from dataclasses import dataclass
@@ -19,15 +18,8 @@ from scipy import special, stats
 from ...core.base.errors import ModselError, check_count
 from ..families.measurements import LOG_2PI, Normal, StudentT
 from .arguments import Batch
-from modsel.mixed.population.integrand import (
-    Expansion,
-    Integrand,
-    cholesky,
-    inverse_root,
-    log_det,
-    solve_lower,
-    stencil,
-)
+from .integrand import Expansion, Integrand
+from .stacks import cholesky, inverse_root, log_det, solve_lower, stencil
 
 # %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #a0eef67a
 class Approximation:
@@ -209,136 +201,3 @@ def finer_grids(q: int) -> list[Grid]:
     "Ever finer grids for `q` random effects."
     orders = {0: [1], 1: [7, 15, 31, 63], 2: [5, 9, 15, 25, 41], 3: [4, 5, 7, 11, 17], 4: [4, 5, 7, 9]}
     return [Quadrature(n) for n in orders[q]] if q in orders else [QuasiRandom(n) for n in (256, 1024, 4096)]
-
-# %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #0c503c35
-# Of sixteen points, how many come from which component, and how much wider it is made. The last is the population.
-_SHARES, _COMPONENTS, _WIDTHS = np.array([4, 2, 5, 3, 2]), [0, 1, 2, 2, 3], np.array([1.05, 1.3, 1.05, 1.7, 1])
-
-
-def proposed_points(mixture: NDArray, u: NDArray) -> tuple[NDArray, NDArray]:
-    "Points [point, unit, effect] and their log densities, from `fit_mixture` and standard normal `u`."
-    chosen = mixture.transpose(1, 0, 2, 3)[_COMPONENTS]
-    centres, roots = chosen[:, :, :1], chosen[:, :, 1:] / _WIDTHS[:, None, None, None]
-    pieces = np.split(u, np.cumsum(_SHARES)[:-1] * u.shape[-2] // 16, axis=-2)
-    z = np.concatenate(
-        [c + piece @ r for c, piece, r in zip(centres, pieces, inverse_root(roots), strict=True)], axis=1
-    )
-    scaled = (z - centres) @ roots
-    densities = (np.log(_SHARES / 16)[:, None] + log_det(roots))[..., None] - 0.5 * np.einsum(
-        "...i,...i->...", scaled, scaled
-    )
-    top = densities.max(0)
-    return z.transpose(1, 0, 2), (top + np.log(np.exp(densities - top).sum(0))).T
-
-
-def weighted_points(
-    integrand: Integrand, batch: Batch, values: NDArray, mixture: NDArray, u: NDArray
-) -> tuple[NDArray, NDArray]:
-    "The same points, and their log weights."
-    z, log_density = proposed_points(mixture, u)
-    return z, integrand.log_joints(batch, values[None], z[None])[0] - log_density
-
-# %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #948873c1
-def fit_mixture(integrand: Integrand, subjects: NDArray, values: NDArray, modes: NDArray) -> NDArray:
-    "Four normal components for each unit, given two `modes`. Each is a centre, on top of the factor of a precision."
-    q, rng = integrand.q, np.random.default_rng(0)
-    pilots = [normal_points(q, 512, rng) for _ in range(2)]
-
-    def work(batch: Batch, values: NDArray, modes: NDArray) -> tuple[NDArray]:
-        mixture = np.zeros((len(modes), 4, q + 1, q)) + np.eye(q + 1, q, -1)
-        precision = integrand.expand(batch, values[None], modes.transpose(1, 0, 2), 1e-4, crossed=False).expected
-        mixture[:, :2, 0], mixture[:, :2, 1:] = modes, cholesky(precision).transpose(1, 0, 2, 3)
-        mixture[:, 2] = mixture[:, 0]
-        own = inverse_root(mixture[:, 0, 1:])
-        for u in pilots:
-            z, log_weights = weighted_points(integrand, batch, values, mixture, u)
-            weights = np.nan_to_num(special.softmax(log_weights, axis=0))
-            mean, doubt = np.einsum("mu,muq->uq", weights, z), q * (weights**2).sum(0)[:, None, None] + 1e-3
-            cov = (np.einsum("mu,mui,muj->uij", weights, z - mean, z - mean) + doubt * own.mT @ own) / (1 + doubt)
-            back = inverse_root(cholesky(cov))
-            mixture[:, 2, 0], mixture[:, 2, 1:] = mean, cholesky(back.mT @ back)
-        return (mixture,)
-
-    return integrand.in_blocks(work, 512, subjects, values, modes)[0]
-
-
-def normal_points(q: int, count: int, rng: np.random.Generator) -> NDArray:
-    "Scrambled Sobol points for a standard normal."
-    return special.ndtri(stats.qmc.Sobol(q, rng=rng).random(count) + 2**-32) if q else np.zeros((count, 0))
-
-# %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #b3e7daa3
-def _importance(
-    integrand: Integrand, subjects: NDArray, values: NDArray, modes: NDArray, target: float
-) -> tuple[NDArray, NDArray]:
-    "Log areas, and their standard errors, which more points bring down towards `target`."
-    rng, logliks, errors, left = (
-        np.random.default_rng(0),
-        np.empty(len(subjects)),
-        np.empty(len(subjects)),
-        np.arange(len(subjects)),
-    )
-    mixture = fit_mixture(integrand, subjects, values, modes)
-    for count in (256, 2048, 8192):
-        repeats = []
-        for u in (normal_points(integrand.q, count, rng) for _ in range(8)):
-
-            def work(batch: Batch, values: NDArray, mixture: NDArray, u: NDArray = u) -> tuple[NDArray]:
-                # Each unit has its own signs, or else like subjects would make like errors, which would add up.
-                signs = rng.choice([-1.0, 1.0], (len(values), 1, integrand.q))
-                return (
-                    special.logsumexp(
-                        weighted_points(integrand, batch, values, mixture, u * signs)[1], axis=0, b=1 / len(u)
-                    ),
-                )
-
-            repeats += integrand.in_blocks(work, count, subjects[left], values[left], mixture[left])
-        logliks[left] = special.logsumexp(repeats, axis=0, b=1 / 8)
-        errors[left] = np.exp(repeats - logliks[left]).std(0, ddof=1) / np.sqrt(8)
-        if not len(left := left[errors[left] > target]):
-            break
-    return logliks, errors
-
-# %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #4f254146
-def two_modes(integrand: Integrand, subjects: NDArray, values: NDArray) -> tuple[NDArray, NDArray]:
-    "Each unit's two highest peaks as [unit, 2, effect], and whether the second matters. If not, it repeats the first."
-    modes, log_joints = integrand.all_modes(subjects, values, np.zeros((len(subjects), integrand.q)), 1e-5)
-    other = (np.linalg.norm(modes - modes[0], axis=-1) > 0.05) & (log_joints > log_joints[0] - 12)
-    return np.stack([modes[0], modes[other.argmax(0), np.arange(len(subjects))]], axis=1), other.any(0)
-
-
-@np.errstate(all="ignore")
-def marginal_logliks(
-    integrand: Integrand, subjects: NDArray, values: NDArray, slack: float = 0.0
-) -> tuple[NDArray, NDArray]:
-    "Each unit's marginal log-likelihood, and its error. With `slack`, a rough one, whose sum errs by about that."
-    modes, doubtful = two_modes(integrand, subjects, values)
-    logliks, errors, size = np.full(len(subjects), np.nan), np.zeros(len(subjects)), integrand.study.size
-    left, tolerance = np.flatnonzero(~doubtful), max(1e-3 / size, 2e-5, slack / np.sqrt(size))
-    # With more effects, two rules can show only that an integrand is exactly normal.
-    grids, tolerance = (finer_grids(integrand.q), tolerance) if integrand.q <= 4 else ([FOCE(), QuasiRandom(64)], 1e-6)
-    target = max(0.02, slack) / np.sqrt(size)
-    for grid in grids:
-        if grid is grids[-1] and 3 <= integrand.q <= 4:  # the dearest, which would not settle these
-            doubtful[left[errors[left] > target]] = True
-            left = left[~doubtful[left]]
-        if len(left):
-            finer = grid.logliks(integrand, subjects[left], values[left], modes[left, 0])
-            logliks[left], errors[left] = finer, abs(finer - logliks[left]) if integrand.q else 0
-            left = left[~(errors[left] < tolerance)]
-    doubtful[left[~(errors[left] < target / 10) | (integrand.q > 4)]] = True
-    if doubtful.any():
-        logliks[doubtful], errors[doubtful] = _importance(
-            integrand, subjects[doubtful], values[doubtful], modes[doubtful], target
-        )
-    return np.where(np.isnan(logliks), -np.inf, logliks), errors
-
-# %% ../../../nbs/mixed/population/11_subject_integrals.ipynb #3089c32a
-def coarsest_grid(
-    integrand: Integrand, values: NDArray, z: NDArray, logliks: NDArray, tolerance: float, most: int = 3
-) -> tuple[Grid, float]:
-    "The coarsest of the first few grids that is within `tolerance` of the accurate `logliks`, and how far off it is."
-    for grid in [Quadrature(2) if integrand.q < 7 else QuasiRandom(64), *finer_grids(integrand.q)[:most]]:
-        misses = grid.logliks(integrand, *integrand.units(values), z) - logliks
-        if (miss := max(abs(misses.sum()), np.linalg.norm(misses))) < tolerance:
-            break
-    return grid, float(miss)

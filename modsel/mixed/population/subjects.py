@@ -21,19 +21,16 @@ from scipy import special, stats
 from ...core.base.errors import ModselError
 from ...core.model.identity import check_same_data
 from .arguments import Batch, Study
-from .integrand import Integrand, ModelOutput, cholesky, inverse_root
-from modsel.mixed.population.subject_integrals import (
-    FO,
-    FOCE,
-    Approximation,
-    Grid,
-    LaplaceI,
+from .integrand import Integrand, ModelOutput
+from .stacks import cholesky, inverse_root
+from modsel.mixed.population.accurate_likelihood import (
     fit_mixture,
     marginal_logliks,
     normal_points,
     two_modes,
     weighted_points,
 )
+from .subject_integrals import FO, FOCE, Approximation, Grid, LaplaceI
 from ..read.study_tables import find_column
 from ..shared.figures import label, panels, scatter, style
 from ..shared.mixed_fit import MixedFit, fitted
