@@ -147,6 +147,8 @@ class Alignment:
         Where the file's sequences begin, if morphology comes before them.
     dated : bool
         Whether the file gives the sequences different dates.
+    calibration : str
+        If so, the commands that do, which `read_dates` reads.
     """
 
     names: tuple[str, ...]
@@ -158,6 +160,7 @@ class Alignment:
     deleted: tuple[str, ...] = ()
     first_column: int = 0
     dated: bool = False
+    calibration: str = ""
 
     @property
     def n_taxa(self) -> int:

@@ -26,7 +26,7 @@ from modsel.phylo.read.alignment import (
     listing,
     name_key,
 )
-from .nexus import NexusCommand, commands, has_tip_dates, in_force, is_nexus, words
+from .nexus import NexusCommand, commands, calibration_of, has_tip_dates, in_force, is_nexus, words
 
 # %% ../../../nbs/phylo/read/02_alignment_files.ipynb #f47af68f
 _SET = re.compile(r"[{(]([^{}()]*)[})]")
@@ -221,8 +221,10 @@ def nexus_alignment(
     alignment = _alignment(*molecular[0], kind, file)
     notes = [f"A matrix of {other} data is left out." for other in others]
     if dated := has_tip_dates(text, alignment.names):
-        notes.append("The file gives the sequences dates, which are not used.")
-    return replace(alignment, notes=(*alignment.notes, *notes), dated=dated)
+        notes.append("The file gives the sequences dates, which only a clock uses.")
+    return replace(
+        alignment, notes=(*alignment.notes, *notes), dated=dated, calibration=calibration_of(text) if dated else ""
+    )
 
 # %% ../../../nbs/phylo/read/02_alignment_files.ipynb #1decfcff
 def _fasta(text: str, kind: str | None) -> Alignment:
