@@ -97,10 +97,11 @@ class Chronogram:
         "The derivatives in the logarithms of `factors`, from those in the lengths. A factor scales every age below it."
         return self.summed(by_length @ self.matrix * self.ages(factors))
 
-    def newick(self, ages: NDArray) -> str:
-        "The rooted tree with these `ages`."
+    def newick(self, ages: NDArray, tip_ages: NDArray | None = None) -> str:
+        "The rooted tree with these `ages` of the forks. The tips are at 0 unless they have `tip_ages`."
+        ends = np.zeros(len(self.tree.names)) if tip_ages is None else tip_ages
         parts = [
-            [f"{quoted(self.tree.names[tip])}:{age:.10g}" for tip in own]
+            [f"{quoted(self.tree.names[tip])}:{max(age - ends[tip], 0):.10g}" for tip in own]
             for own, age in zip(self.tips, ages, strict=True)
         ]
         for fork in range(len(ages) - 1, 0, -1):

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['OFFERS', 'CHAINS', 'FEWEST_SEARCHES', 'MOST_SEARCHES', 'ChainRun', 'run_chains', 'bridged', 'IslandSearch', 'search',
-           'unconfirmed', 'TreeRound', 'run_round', 'round_problems', 'TreeSum', 'SummedTrees', 'sum_over_trees']
+           'unconfirmed', 'TreeRound', 'joined', 'round_problems', 'TreeSum', 'SummedTrees', 'sum_over_trees']
 
 # %% ../../../nbs/phylo/topologies/03_tree_sum.ipynb #3981dcab
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -128,14 +128,10 @@ class TreeRound(NamedTuple):
     stuck: float  # the share of chains that stayed there
 
 
-def run_round(
-    proposals: list[TreeProposal],  # One for each half
-    chains: list[TreeDraws],  # Each half's
-    rng: Generator,  # The source of randomness
-    steps: int,  # Of each chain
+def joined(
+    halves: tuple[ChainRun, ...],  # Each under a proposal that was fitted to the other
 ) -> TreeRound:
-    "Run both halves, and bridge."
-    halves = tuple(run_chains(proposal, own, rng, steps) for proposal, own in zip(proposals, chains, strict=True))
+    "Bridge both halves, together and apart."
     at_posterior, log_w = (
         np.hstack([run.at_posterior for run in halves]),
         np.hstack([run.at_proposal for run in halves]),
@@ -187,7 +183,7 @@ class TreeSum:
 
     def __init__(
         self,
-        posterior: TreePosterior,  # With its budget
+        posterior: Any,  # A `TreePosterior`, or what a subclass takes
         rng: Generator,  # The source of randomness
         se: float,  # The error to reach
         progress: Progress | None = None,  # Called with the searches and rounds done, 0, and what is being done
@@ -206,12 +202,19 @@ class TreeSum:
         if self.progress:
             self.progress(len(self.searches) + self.rounds, 0, doing)
 
-    def _advance(self, steps: int) -> TreeRound:
+    def new_search(self) -> IslandSearch:
+        "Search from random trees. The sum over rooted trees overrides this, `run_half`, `advance` and `checked_round`."
+        return search(self.posterior, self.rng)
+
+    def run_half(self, chains: Any, training: Any, steps: int) -> ChainRun:
+        "Run one half of the `chains`, under a proposal that is fitted to the other half's draws."
+        explored = stacked([one.explored for one in self.searches])
+        return run_chains(TreeProposal(self.posterior, training, explored), chains, self.rng, steps)
+
+    def advance(self, steps: int) -> TreeRound:
         "Make a round, with proposals that have learnt from all before it."
         self._report("Summing over trees")
-        explored = stacked([one.explored for one in self.searches])
-        proposals = [TreeProposal(self.posterior, other, explored) for other in reversed(self.training)]
-        latest = run_round(proposals, self.chains, self.rng, steps)
+        latest = joined(tuple(self.run_half(self.chains[half], self.training[1 - half], steps) for half in (0, 1)))
         for half, run in enumerate(latest.halves):
             draws = stacked([self.training[half], run.draws]) if self.latest else run.draws
             self.chains[half] = run.chains
@@ -225,19 +228,19 @@ class TreeSum:
         while not self.agreed and len(self.searches) < MOST_SEARCHES:
             for number in range(len(self.searches), np.clip(len(self.searches) + 2, FEWEST_SEARCHES, MOST_SEARCHES)):
                 self._report(f"Search {number + 1} for trees")
-                self.searches.append(search(self.posterior, self.rng))
+                self.searches.append(self.new_search())
             if not self.chains:
                 ends = stacked([one.chains for one in self.searches])
                 draws = stacked([one.draws for one in self.searches])
                 self.chains, self.training = (
                     [own.take(slice(half, None, 2)) for half in (0, 1)] for own in (ends, draws)
                 )
-            self._advance(_FIRST_STEPS)
+            self.advance(_FIRST_STEPS)
 
     def checked_round(self, steps: int) -> Outcome:
         "A round of so many `steps`, and the reasons to doubt it."
         self.explore()
-        before, latest = self.latest, self._advance(steps)
+        before, latest = self.latest, self.advance(steps)
         assert before
         problems = round_problems(latest, before)
         if not self.agreed:
@@ -257,13 +260,14 @@ class SummedTrees(NamedTuple):
 
 
 def sum_over_trees(
-    posterior: TreePosterior,  # With its budget
+    posterior: Any,  # With its budget
     rng: Generator,  # The source of randomness
     se: float,  # The error to reach
     progress: Progress | None = None,  # Called with the number of searches and rounds done, 0, and what is being done
+    kind: type[TreeSum] = TreeSum,  # Or the subclass that takes this kind of posterior
 ) -> SummedTrees:
     "Search until the searches agree, and bridge until the error is reached and the checks are passed."
-    total = TreeSum(posterior, rng, se, progress)
+    total = kind(posterior, rng, se, progress)
     try:
         total.explore()
         problems = [*in_rounds(total.checked_round, _FEWEST_STEPS, se, posterior, _MOST_DOUBTS, _MOST_GROWTH).problems]
