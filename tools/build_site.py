@@ -24,7 +24,7 @@ ROOT = NBS.parent
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 PROJECT_PAGES = [ROOT / name for name in ("ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md")]
 FOLDERS = """core base io model optimize proposals sampling evidence compare interop phylo mixed
-read substitution likelihood fixed_tree ranking topologies export
+read substitution likelihood fixed_tree ranking topologies dated export
 families shared population formulas explore commands""".split()  # any other comes last
 
 

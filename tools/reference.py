@@ -28,6 +28,7 @@ TASKS = {
     "Read sequences and trees": ["phylo/read/", "phylo/api"],
     "Model sequences": ["phylo/", "phylo/topologies/model_maker"],
     "Test trees and clades": ["phylo/topologies/"],
+    "Date a tree": ["phylo/topologies/dated/", "phylo/topologies/signal", "phylo/read/dates"],
     "Read a study": ["mixed/read/", "mixed/population/arguments"],
     "Model a study": ["mixed/"],
     "Choose how a study is fitted": [

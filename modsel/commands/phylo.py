@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from .clocks import CLOCK_FILES, ClockQuestion, dating
 from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
 from .topologies import CONSENSUS_FILES, Question, asking
 from ..core.base.errors import ModselError
@@ -23,11 +24,13 @@ _MOST_TREES = 100
 _ROWS = 10  # of the table, unless all are asked for
 
 
-def _check_export(export: Path, inputs: list[Path | None], output: Output, consensus: bool) -> None:
+def _check_export(export: Path, inputs: list[Path | None], output: Output, question: Any) -> None:
     "Refuse a folder in which a file would be replaced. Not even `--force` replaces one of the `inputs`."
     from modsel.phylo.export.hand_over import FILES, check_folder
 
-    written = CONSENSUS_FILES if consensus else (*FILES, "tree.pdf")
+    written = (
+        CLOCK_FILES if isinstance(question, ClockQuestion) else CONSENSUS_FILES if question else (*FILES, "tree.pdf")
+    )
     check_folder(export, () if output.force else written)
     others = [path for path in (*inputs, *output.places.values()) if path]
     if clash := [path for path in others if path.resolve() in [(export / name).resolve() for name in written]]:
@@ -130,6 +133,7 @@ def _hand_over(best: Any, file: Path, export: Path | None, output: Output) -> No
 )
 @comparing
 @asking
+@dating
 def phylo_command(
     file: Path,
     trees: tuple[Path, ...],
@@ -141,7 +145,7 @@ def phylo_command(
     export: Path | None,
     show_all: bool,
     branch_prior: str,
-    question: Question | None,
+    question: Question | ClockQuestion | None,
     output: Output,
     **options: Any,
 ) -> None:
@@ -168,7 +172,7 @@ def phylo_command(
 
         options["priors"] = {"branch_lengths": stats.expon(scale=0.1)}
     if export:
-        _check_export(export, [file, *trees, partitions], output, bool(question))
+        _check_export(export, [file, *trees, partitions], output, question)
     if not (options["evidence"] or options["by"] == "evidence"):
         unused("keep", "seed", "n_jobs", because="no evidence is worked out without --evidence")
         options["keep"] = None

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['bayes_rule', 'surface', 'darts', 'stones', 'criteria', 'peak_and_area', 'one_subject', 'bridge', 'prediction',
-           'selection', 'explore', 'upload', 'clades', 'choose_clade']
+           'selection', 'explore', 'upload', 'clades', 'choose_clade', 'dated_tips']
 
 # %% ../../nbs/explore/99_api.ipynb #522c2b05
 # ruff: noqa: F401
@@ -20,6 +20,7 @@ from .likelihood_surface import surface
 from .laplace_approximation import one_subject
 from .result_views import explore
 from .random_effects import peak_and_area
+from .tip_dates import dated_tips
 from .uploads import upload
 
 _all_ = [
@@ -37,4 +38,5 @@ _all_ = [
     "upload",
     "clades",
     "choose_clade",
+    "dated_tips",
 ]

@@ -9,7 +9,9 @@ __all__ = ['model']
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .clock import ClockModel
+from .clock import Chronogram, ClockModel
+from .dated.dated_model import DatedModel, Timing, check_rooted_taxa
+from ..read.dates import read_dates
 
 from ...core.base.errors import ModselError
 from ..fixed_tree.tree_model import check_inputs, fixed_tree_model
@@ -17,7 +19,7 @@ from ..likelihood.tree_search import distances, neighbour_joining
 from ..read.alignment import Alignment
 from ..read.partitions import Partition
 from ..read.unrooted_trees import Tree
-from .any_tree import AnyTreeModel, check_taxa
+from .any_tree import AnyTreeModel, check_memory, check_taxa
 from .topology_prior import AnyTree
 
 # %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #4de5f865
@@ -32,6 +34,8 @@ def model(
     hard_polytomies: bool = False,
     clock: str | None = None,
     outgroup: Sequence[str] | None = None,
+    dates: Any = None,
+    tree_prior: str | None = None,
 ) -> Any:
     """A substitution model of an alignment on a tree, for `fit`, `evidence`, `lrt` and `compare`.
 
@@ -51,50 +55,88 @@ def model(
         SciPy distributions in place of the defaults, for `branch_lengths`, `kappa`, `rates`, `frequencies`, `pinv`,
         `alpha`, `weights`, `rate_steps` or `partition_shares`. `'gene1.alpha'` is one partition's. `branch_lengths`
         also takes a `CompoundDirichlet`, which is its default. A clock takes that for the tree's length, or `root_age`.
+        With a tree prior, they are for `rate`, `rate_sd`, `population_size`, `growth_rate` and `birth_rate` instead, in
+        the unit of the dates. The last three are also known as `scaled_population_size` and so on, which have no unit.
     name : str, optional
         What results call it. By default `substitution`, with the hypothesis about the tree if there is one.
     hard_polytomies : bool
         Take each polytomy to mean that its lineages split at once, and leave it unresolved.
-    clock : {'strict'}, optional
-        Hold all tips equally far from the root. The root is where the tree's file has it.
+    clock : {'strict', 'lognormal'}, optional
+        One rate for all branches, or a lognormal factor for each. The root is where the tree's file has it.
     outgroup : list of str, optional
         For a clock, the taxa on one side of the root, in place of the file's.
+    dates : mapping, path or False, optional
+        For a clock, the tips' dates, in any form that `read_dates` takes. By default those of the alignment's file, if
+        it has any. With False, all tips are of one date.
+    tree_prior : {'constant', 'exponential', 'yule'}, optional
+        The coalescent with a constant size or with growth, or Yule's prior. It is 'constant' by default, but a strict
+        clock on one tree with no dates has a prior on `root_age` instead.
 
     Returns
     -------
-    TreeModel, AnyTreeModel or ClockModel
+    TreeModel, AnyTreeModel, ClockModel or DatedModel
         Nothing is fitted until it is asked for.
 
     Raises
     ------
     ModselError
         If a name or a prior cannot be used, the tree's taxa are not the alignment's, the partitions do not fit it, or a
-        clock has no root or has tips of different dates.
+        clock has no root, or a date is missing or ambiguous.
     """
-    if clock not in (None, "strict") or (outgroup is not None and not clock):
-        raise ModselError("`clock` is 'strict' or None, and `outgroup` goes with a clock.")
+    if not clock and (outgroup is not None or dates is not None or tree_prior is not None):
+        raise ModselError("`outgroup`, `dates` and `tree_prior` go with a clock. Give `clock='strict'` or 'lognormal'.")
     options: dict[str, Any] = dict(partitions=partitions, priors=priors, name=name, hard_polytomies=hard_polytomies)
-    if isinstance(tree, AnyTree):
-        if clock:
-            raise ModselError("A clock needs one rooted tree. `AnyTree` sums over unrooted ones.")
-        check_inputs(alignment, None)
-        check_taxa(alignment.n_taxa)
-        rough = neighbour_joining(alignment.names, distances(alignment))
-        fixed = fixed_tree_model(substitution, alignment, rough, **options)
-        return AnyTreeModel(fixed, tree, name or f"{fixed.name} on {tree}")
-    if not clock:
+    check_inputs(alignment, None if isinstance(tree, AnyTree) else tree)
+    if clock:
+        unwanted = dates is False or (dates is None and not alignment.dated)
+        if dates is None and unwanted and isinstance(tree, Tree) and tree.dated:
+            raise ModselError(
+                "The file of the tree gives the tips different dates. Give them as `dates`, or `dates=False`."
+            )
+        timing = Timing(clock, tree_prior or "constant", None if unwanted else read_dates(dates, alignment))
+        plain = clock == "strict" and unwanted and not tree_prior and not isinstance(tree, AnyTree)
+        options |= dict(priors=None, hard_polytomies=True)
+        return _with_clock(substitution, alignment, tree, outgroup, None if plain else timing, options).with_priors(
+            **priors or {}
+        )
+    if not isinstance(tree, AnyTree):
         return fixed_tree_model(substitution, alignment, tree, **options)
-    options |= dict(priors=None, hard_polytomies=True)
-    check_inputs(alignment, tree)
-    if alignment.dated or (tree and tree.dated):
+    check_taxa(alignment.n_taxa)
+    fixed = fixed_tree_model(substitution, alignment, _rough_tree(alignment), **options)
+    return AnyTreeModel(fixed, tree, name or f"{fixed.name} on {tree}")
+
+
+def _rough_tree(alignment: Alignment) -> Tree:
+    "Where a sum over trees takes its first values of the parameters."
+    return neighbour_joining(alignment.names, distances(alignment))
+
+
+def _with_clock(
+    substitution: str | Sequence[str],
+    alignment: Alignment,
+    tree: Tree | AnyTree | None,
+    outgroup: Sequence[str] | None,
+    timing: Timing | None,
+    options: dict[str, Any],
+) -> ClockModel | DatedModel:
+    "The model with a clock, and with the default priors. With no `timing` it has no tree prior."
+    name = options["name"]
+    if isinstance(tree, AnyTree):
+        if outgroup is not None:
+            raise ModselError("With `AnyTree`, root the tree by making all but the outgroup a clade: `having=[[...]]`.")
+        assert timing
+        check_rooted_taxa(alignment.n_taxa)
+        check_memory(free := fixed_tree_model(substitution, alignment, _rough_tree(alignment), **options))
+        where = "" if tree == AnyTree() else f", on {tree}"
+        return DatedModel(free, tree, timing, name or f"{free.name}, {timing}{where}", {})
+    if timing and timing.clock != "strict":  # which has nothing but an evidence
+        check_rooted_taxa(alignment.n_taxa)
+    if not (outgroup or (tree and tree.root)):
         raise ModselError(
-            f"The file of the {'alignment' if alignment.dated else 'tree'} gives the tips different dates, and this "
-            "clock holds them all equally far from the root. Test a clock on the sequences of one date, or use a "
-            "program that has dated tips."
+            "A clock needs a root, and the tree has none. Give a rooted file, name an `outgroup`, or give `AnyTree()`."
         )
     free = fixed_tree_model(substitution, alignment, tree, **options)
-    if not (
-        side := [outgroup] if isinstance(outgroup, str) else outgroup or [free.tree.names[i] for i in free.tree.root]
-    ):
-        raise ModselError("A clock needs a root, and the tree has none. Give a rooted file, or name an `outgroup`.")
-    return ClockModel(free, side, name or f"{free.name} with a strict clock").with_priors(**priors or {})
+    side = [outgroup] if isinstance(outgroup, str) else outgroup or [free.tree.names[i] for i in free.tree.root]
+    if not timing:
+        return ClockModel(free, side, name or f"{free.name} with a strict clock")
+    return DatedModel(free, Chronogram(free.tree, side), timing, name or f"{free.name}, {timing}, on one tree", {})
