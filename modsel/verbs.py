@@ -22,6 +22,7 @@ from .core.compare.subsets import SubsetJob, Subsets, compare_subsets
 from .core.compare.table import Comparison, checked_odds, criterion
 from .core.evidence.estimate import check_se
 from .core.evidence.estimator import Estimator
+from .core.model.calls import recorded
 from .core.model.identity import check_same_data
 from .core.model.results import Evidence, Fit
 from .core.optimize.maximum_likelihood import at_least, fit
@@ -57,6 +58,7 @@ def _job(
     return SubsetJob(by, plan, n_jobs, progress, cache)
 
 
+@recorded
 def compare(
     items: Iterable[Any] | Mapping[str, Any] | Subsets,
     *,

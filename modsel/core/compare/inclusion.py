@@ -229,5 +229,5 @@ class SubsetComparison(Comparison):
         return plot_terms(self)
 
     def record(self) -> dict[str, Any]:
-        own = "entries by prior_odds notes seed terms models log_total size failed problems procedure".split()
+        own = "entries by prior_odds notes seed terms models log_total size failed problems procedure recipe".split()
         return {key: getattr(self, key) for key in own} | {"coefficients": self.coefficients_if_any()}

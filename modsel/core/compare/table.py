@@ -7,18 +7,22 @@ __all__ = ['TIE', 'SMALL_ELPD', 'Entry', 'criterion', 'checked_odds', 'Compariso
            'average']
 
 # %% ../../../nbs/core/compare/03_table.ipynb #13c9afcd
+import copy
 import html
 import textwrap
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from ..base.errors import ModselError, check_count
+from ..base.remedies import Interface, reworded
 from ..base.text import CRITERIA, PREDICTIVE, RESOLVED, listed, strength, times, with_error
 from ..base.workers import Seed
+from ..model.calls import made_by, quoted
+from ..model.recipes import Recipe, recipe_of
 from ..model.results import Evidence, Fit, Result
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -36,6 +40,10 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # %% ../../../nbs/core/compare/03_table.ipynb #acaf488f
+def _reworded(texts: Sequence[str], interface: Interface) -> tuple[str, ...]:
+    return tuple(reworded(text, interface) for text in texts)
+
+
 @dataclass(frozen=True)
 class Entry:
     "All that is known of one candidate."
@@ -56,6 +64,15 @@ class Entry:
         "The entry with `model` behind its results, in place of a worker's copy or of none."
         own = {key: replace(found, model=model) for key in ("fit", "evidence") if (found := getattr(self, key))}
         return replace(self, **own)
+
+    def reworded(self, interface: Interface) -> "Entry":
+        "The entry with each remedy in the terms of that `interface`."
+        changed: dict[str, Any] = {key: _reworded(getattr(self, key), interface) for key in ("failures", "notes")}
+        for key in ("fit", "evidence"):
+            if result := getattr(self, key):
+                problems, notes = _reworded(result.problems, interface), _reworded(result.notes, interface)
+                changed[key] = replace(result, problems=problems, notes=notes)
+        return replace(self, **changed)
 
     @property
     def results(self) -> list[Result]:
@@ -358,7 +375,34 @@ class Comparison:
         return plot_comparison(self)
 
     def record(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("entries", "by", "prior_odds", "notes", "seed", "tested")}
+        own = ("entries", "by", "prior_odds", "notes", "seed", "tested", "recipe")
+        return {key: getattr(self, key) for key in own}
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        "The script that repeats it, with the seed, and the files that this needs."
+        return recipe_of(self, "comparison")
+
+    @property
+    def methods(self) -> str:
+        "A paragraph for the methods of a paper."
+        return export.methods(self)
+
+    def members(self) -> dict[str, Any]:
+        "The models that do not know what made them, as those of a space do not, by the code that reaches each."
+        found = {f".fits[{quoted(name)}].model": fit.model for name, fit in self.fits.items()}
+        return {path: model for path, model in found.items() if model is not None and not made_by(model)}
+
+    def reworded(self, interface: Interface) -> Self:
+        "A copy whose notes and problems name the options of the `interface` 'command', or the controls of the 'page'."
+        other = copy.copy(self)
+        other.entries = [entry.reworded(interface) for entry in self.entries]
+        other.fits = {entry.name: entry.fit for entry in other.entries if entry.fit}
+        other.evidences = {entry.name: entry.evidence for entry in other.entries if entry.evidence}
+        for key in vars(self).keys() & {"notes", "problems"}:  # a space has problems of its own
+            setattr(other, key, _reworded(getattr(self, key), interface))
+        vars(other).pop("table", None)
+        return other
 
     def save(self, path: Place) -> None:
         "Write the comparison, with all its fits and evidences, to the file at `path`, which `modsel.load` opens."

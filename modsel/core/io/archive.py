@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from .writing import Place, write_atomically
 
 # %% ../../../nbs/core/io/03_archive.ipynb #c7eb78c9
-VERSION = 3
+VERSION = 4
 LARGEST = 2**31  # bytes, unpacked: a damaged or foreign file must not fill the memory
 
 

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 from ..base.errors import ModselError
+from .calls import recorded
 from .identity import identify
+from .recipes import whereabouts
 from numpy.typing import NDArray
 
 from .protocol import StatisticalModel, Values, describe
@@ -102,6 +104,7 @@ class Model(StatisticalModel):
         `gradient` is wrong.
     """
 
+    @recorded
     def __init__(
         self,
         loglik: Callable[..., Any],
@@ -128,6 +131,10 @@ class Model(StatisticalModel):
         if gradient is not None:
             self.gradients = self._gradients
             check_gradients(self)
+
+    def definition(self) -> dict[str, str]:
+        "Where the likelihood is written."
+        return {"Likelihood": whereabouts(self.loglik)}
 
     def _keywords(self) -> list[str]:
         "The parameters that `loglik` takes. It may leave out those that only shape other priors."

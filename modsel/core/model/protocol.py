@@ -22,7 +22,9 @@ from .results import Evidence, Fit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from .calls import recorded
 from .prior_kinds import describe_prior
+from .recipes import home_of, whereabouts
 from .space import Space
 
 Values = Mapping[str, NDArray]  # each parameter by name, with a leading axis of draws
@@ -68,6 +70,13 @@ class StatisticalModel(ABC):
         "The sample size."
         return self.observations.n
 
+    def __copy__(self) -> Self:
+        "A copy is made in order to be changed, so it does not claim to have been made by the same call."
+        other = object.__new__(type(self))
+        vars(other).update(self.__getstate__() or {}, made_by=None)  # type: ignore[call-overload]
+        return other
+
+    @recorded
     def with_priors(self, **priors: Any) -> Self:
         "A copy in which `priors` replace those of the same names. An unknown name is refused."
         if unknown := priors.keys() - self.priors.keys():
@@ -80,6 +89,13 @@ class StatisticalModel(ABC):
     def describe_priors(self) -> dict[str, str]:
         "Each prior as text, for the report and the saved file."
         return {name: describe_prior(prior) for name, prior in self.priors.items()}
+
+    def definition(self) -> dict[str, str]:
+        """What the model is, in words, by heading. Reports and saved files show it.
+
+        The methods paragraph quotes two of the headings: `Model`, a phrase such as "a linear mixed model", and `Priors`.
+        """
+        return {"Likelihood": whereabouts(type(self))} if home_of(type(self)) else {}
 
     def labels(self) -> dict[str, Any]:
         "The fields of a `Fit` or an `Evidence` that say which model and data it is of."

@@ -16,7 +16,9 @@ import numpy as np
 import scipy
 from ..base.errors import ModselError
 from ..base.text import number, remarks, with_error
+from .calls import Call, made_by, pieces_of
 from .identity import Observations
+from .recipes import Recipe, recipe_of
 from numpy.typing import NDArray
 
 from ..io.archive import write
@@ -68,6 +70,7 @@ class Result(Observations):
     problems: tuple[str, ...] = ()  # why the number cannot be trusted
     notes: tuple[str, ...] = ()  # how to read it
     model: Any = None  # None once it is loaded
+    made_by: Call | None = None  # the call that gave it with no model, as that which reads another program's log
     stored: dict[str, Any] = field(default_factory=dict)  # the `@saved` properties of a loaded result
     refused: dict[str, str] = field(default_factory=dict)  # why each of the others had no value
 
@@ -83,10 +86,28 @@ class Result(Observations):
 
     @saved
     def origin(self) -> dict[str, dict[str, str]]:
-        "The `priors` and the software `versions` behind it, as text."
+        "The model's `definition`, its `priors`, and the software `versions` behind it, as text."
         integrated = self.saved_as == "evidence" and hasattr(self.model, "integrand")
         model = self.model.integrand() if integrated else self.model
-        return {"priors": {} if model is None else model.describe_priors(), "versions": versions()}
+        priors = {} if model is None else model.describe_priors()
+        return {"definition": self.definition, "priors": priors, "versions": versions()}
+
+    @property
+    def definition(self) -> dict[str, str]:
+        "What its model is, in words. Unlike `origin`, this builds no prior."
+        return self.model.definition() if self.model else self.stored.get("origin", {}).get("definition", {})
+
+    def as_call(self) -> Call | None:
+        "The code that gives this result: its `call`, with the code of its model in the place of `model`."
+        if self.model is None or not self.call:
+            return made_by(self)
+        before, _, after = self.call.partition("model")
+        return Call((before, *pieces_of(self.model, "model", {}), after), self.saved_as)
+
+    @saved
+    def recipe(self) -> Recipe:
+        "The script that repeats it, and the files that this needs."
+        return recipe_of(self)
 
     @property
     def release(self) -> str:
@@ -110,7 +131,7 @@ class Result(Observations):
                 stored[name] = getattr(self, name)
             except ModselError as reason:
                 refused[name] = str(reason)
-        own = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "model"}
+        own = {one.name: getattr(self, one.name) for one in fields(self) if one.name not in ("model", "made_by")}
         return own | dict(type=self.type_name, stored=stored, refused=refused)
 
     @classmethod
