@@ -39,9 +39,10 @@ lab: $(VENV)/.lab
 docs: $(VENV)/.dev
 	$(BIN)/python tools/build_site.py
 
-# Needs Chromium. It checks the site, and drives the explorers in JupyterLab.
+# Needs Chromium and Firefox, which each set the formulas in their own way. It checks the site and the report, and drives JupyterLab.
 browser-test: docs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider tests/test_site.py tests/test_lab.py tests/test_report.py
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider tests/test_site.py tests/test_report.py --browser firefox
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

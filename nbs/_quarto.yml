@@ -2,7 +2,7 @@
 project:
   type: website
   output-dir: _docs
-  resources: [frames/, frames.js]
+  resources: [frames/, frames.js, search.js, scrolling.js]
 
 format:
   html:
@@ -10,7 +10,10 @@ format:
     css: styles.css
     toc: true
     include-after-body:
-      text: <script src="/frames.js"></script>
+      text: |
+        <script src="/frames.js"></script>
+        <script src="/scrolling.js"></script>
+        <script src="/search.js"></script>
     code-summary: The code of the picture
     code-overflow: wrap
     html-math-method: mathml # the browser's own, so the site needs nothing from the network
@@ -20,11 +23,10 @@ format:
 website:
   title: modsel
   page-navigation: true
-  search:
-    location: navbar
-    type: textbox
+  search: false # Quarto's looks for the whole phrase. Ours is search.js
   navbar:
     background: light
+    search: false
     left:
       - { text: Book, href: index.ipynb }
       - { text: Reference, href: reference/index.md }

@@ -9,13 +9,21 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE = 600_000  # ms. Every wait ends as soon as its condition holds, so this only matters on a slow machine.
 expect.set_options(timeout=PATIENCE)
 
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox", "firefox-esr")}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=PROGRAMS, default="chromium", help="The browser to test in.")
+
 
 @pytest.fixture(scope="session")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Install Chromium, or set CHROMIUM to the path of a Chrome-like browser."
+def browser(request):
+    name = request.config.getoption("--browser")
+    program = os.environ.get(name.upper()) or next(filter(None, map(shutil.which, PROGRAMS[name])), None)
+    assert program, f"Install {name}, or set {name.upper()} to its path."
+    channel = "moz-firefox" if name == "firefox" else None  # Mozilla's own build, and not Playwright's patched one
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, timeout=PATIENCE)
+        yield getattr(playwright, name).launch(executable_path=program, channel=channel, timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")

@@ -125,25 +125,58 @@ def visit(page, address, path, width=1400):
     page.goto(f"{address}/{(SITE / path).relative_to(SITE).as_posix()}")
 
 
-def test_search_finds_the_book(page, address):
-    visit(page, address, "index.html")
-    page.locator("#quarto-search input").first.fill("Lindley")
-    expect(page.locator(".search-result-link", has_text="Comparing models").first).to_be_visible()
+def search(page, address, query):
+    "The links that the search box offers."
+    visit(page, address, "guides/saving.html")
+    page.locator("#search input").fill(query)
+    expect(page.locator("#search-results p").first).to_be_visible()
+    return page.locator("#search-results a")
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("Lindley", "comparing_models.html#lindleys-paradox"),
+        ("negative binomial crossed", "guides/mixed_models.html"),
+        ("how to test a clade", "guides/topologies.html"),
+        ("evidence standard error", "reference/ms.evidence.html"),
+        ("resume after a giraffe", "guides/saving.html#resume"),  # no page has all of these words
+    ],
+)
+def test_search_ranks_by_the_words_that_match(page, address, query, wanted):
+    links = search(page, address, query).evaluate_all("links => links.map(link => link.href)")
+    assert any(wanted in link for link in links[:5]), links
+
+
+def test_search_finds_the_source_below_the_manual(page, address):
+    links = search(page, address, "sparse Cholesky").evaluate_all("links => links.map(link => link.pathname)")
+    place = next(place for place, link in enumerate(links) if "cholesky" in link)
+    assert not any(link.startswith(("/guides/", "/reference/")) for link in links[place:])
 
 
 @pytest.mark.parametrize(
     ("word", "name", "words"), [("se", "ms.evidence", "standard error"), ("prior_odds", "ms.compare", "weight")]
 )
 def test_search_finds_a_parameter(page, address, word, name, words):
-    visit(page, address, "index.html")
-    page.locator("#quarto-search input").first.fill(word)
-    found = page.locator("a.search-result-link").first
+    found = search(page, address, word).first
     expect(found).to_contain_text(f"{name}({word}=)")
     found.click()
     expect(page.locator("h1")).to_have_text(name)
     entry = page.locator(f"dt:has(#param-{word}:target) + dd")
     expect(entry).to_be_in_viewport()
     expect(entry).to_contain_text(words)
+
+
+def test_an_answer_is_folded_with_its_code(page, address):
+    for chapter in SITE.glob("*.html"):
+        for exercises in parsed(chapter).select("section#exercises"):
+            assert exercises.select("details.solution .cell-output"), chapter.name
+            assert all(cell.find_parent("details") for cell in exercises.select(".cell")), chapter.name
+    visit(page, address, "aic_bic.html")
+    solution = page.locator("details.solution").first
+    expect(solution.locator(".cell-output")).to_be_hidden()
+    solution.locator("summary").click()
+    expect(solution.locator(".cell-output")).to_be_visible()
 
 
 def test_each_invitation_to_try_an_explorer_has_its_frames():
@@ -198,6 +231,7 @@ LEAST_SCALE = 0.8
 FAULTS_ON_A_PHONE = """least => {
   const inside = selector => [...document.querySelectorAll(`main ${selector}`)].filter(tag => tag.checkVisibility());
   const box = tag => tag.getBoundingClientRect();
+  const unmarked = tag => tag.scrollWidth > tag.clientWidth + 1 && !tag.nextElementSibling?.matches(".scroll-hint");
   const cut = formula => {  // a part of it that no scrolling brings into sight
     const scrolls = getComputedStyle(formula).overflowX == "auto";
     const parts = [...formula.querySelectorAll("mi, mn, mo, mtext")].map(box).filter(part => part.width);
@@ -207,6 +241,7 @@ FAULTS_ON_A_PHONE = """least => {
     ...(document.documentElement.scrollWidth > innerWidth + 1 ? ["the page is too wide"] : []),
     ...inside("img").filter(image => box(image).width < least * image.naturalWidth).map(image => `small: ${image.alt}`),
     ...inside("math[display=block]").filter(cut).map(formula => `cut: ${formula.textContent}`),
+    ...inside(":is(table, math[display=block])").filter(unmarked).map(tag => `no sign of scrolling: ${tag.textContent}`),
   ];
 }"""
 
@@ -225,6 +260,7 @@ def test_a_wide_formula_scrolls_and_an_explorer_need_not(page, address):
     formula.evaluate("math => math.querySelector('mrow').insertAdjacentHTML('beforeend', '<mi>x</mi>'.repeat(80))")
     assert formula.evaluate("math => (math.scrollLeft = 100, math.scrollLeft)") == 100
     formula.evaluate("math => math.scrollLeft = 0")
+    expect(page.locator("math + .scroll-hint").first).to_contain_text("Scroll sideways for the whole formula")
     assert page.evaluate(FAULTS_ON_A_PHONE, LEAST_SCALE) == []
     left, right = (page.locator(f".explorer .{side}-half").first.bounding_box() for side in ("left", "right"))
     assert right["y"] >= left["y"] + left["height"] - 1 and right["x"] + right["width"] <= 390

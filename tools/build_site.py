@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import reference
+import search_index
 import yaml
 from execnb.nbio import NbCell, mk_cell, read_nb, write_nb
 from frames import explorer_in, player
@@ -23,6 +24,7 @@ from modsel.commands.lab import WIDGET
 ROOT = NBS.parent
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 PROJECT_PAGES = [ROOT / name for name in ("ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md")]
+SOLUTION = "#| code-fold: true\n#| code-summary: Solution\n"  # how the answer to an exercise begins
 FOLDERS = """core base io model optimize proposals sampling evidence compare interop phylo mixed
 read substitution likelihood fixed_tree ranking topologies dated export
 families shared population formulas explore commands""".split()  # any other comes last
@@ -65,6 +67,10 @@ def linked(markdown: str, source: Path) -> str:
         target, words, anchor = (source.parent / found["target"]).resolve(), found["words"], found["anchor"] or ""
         if not target.exists():
             return found[0]  # for the link check to report
+        if target.is_relative_to(NBS) and (target / "README.md").is_file():
+            target /= "README.md"
+        if target.is_relative_to(NBS) and target.name == "README.md":
+            return f"[{words}]({address(target.with_name('index.md'))}{anchor})"
         if target.is_relative_to(NBS) and target.is_file():
             return f"[{words}](/{target.relative_to(NBS).as_posix()}{anchor})"
         if target == ROOT / "benchmarks" or (target.parent.name == "benchmarks" and target.suffix == ".md"):
@@ -106,6 +112,11 @@ def _quoted_alt(source: str) -> str:
     )
 
 
+def _html(markup: str) -> NbCell:
+    "A cell that Quarto copies to the page as it is."
+    return mk_cell(f"```{{=html}}\n{markup}\n```", "markdown")
+
+
 def shown(cell: NbCell, page: Path) -> list[NbCell]:
     "What stands on the site for one cell. Exported source is shown, and an explorer in a lesson gets its frames."
     if cell.cell_type == "markdown":
@@ -113,9 +124,12 @@ def shown(cell: NbCell, page: Path) -> list[NbCell]:
     directives = set(re.findall(r"^#\| *([\w-]+)", cell.source, re.M))
     if directives & {"hide", "default_exp"}:
         return []
-    after = []
-    if is_lesson(page) and (explorer := explorer_in(cell.source)):
-        cell.outputs, after = [], [mk_cell(f"```{{=html}}\n{player(explorer, STAGE / 'frames')}\n```", "markdown")]
+    before, after = [], []
+    if SOLUTION in cell.source:  # Quarto's own fold would hide the code, and leave the answer in sight
+        cell.source = cell.source.replace(SOLUTION, "")
+        before, after = [_html('<details class="solution"><summary>Solution</summary>')], [_html("</details>")]
+    elif is_lesson(page) and (explorer := explorer_in(cell.source)):
+        cell.outputs, after = [], [_html(player(explorer, STAGE / "frames"))]
     elif "fig-alt" not in directives and (words := _still_words(cell)):
         cell.source = f"#| fig-alt: The picture of an explorer. {words}\n{cell.source}"
     for data in (output["data"] for output in cell.outputs if "data" in output):
@@ -136,7 +150,7 @@ def shown(cell: NbCell, page: Path) -> list[NbCell]:
         source if "  " in printed else f"#| classes: sentences\n{source}"
     )  # these may wrap, but columns must not
     marks = [f"[In the reference: [`{name.written}`]({name.link})]{{{name.anchor} .kind}}" for name in here]
-    return [*(mk_cell(mark, "markdown") for mark in marks), cell, *after]
+    return [*before, *(mk_cell(mark, "markdown") for mark in marks), cell, *after]
 
 
 def is_plain_import(cell: NbCell) -> bool:
@@ -176,11 +190,13 @@ def benchmarks_page() -> str:
 
 
 def _folder(folder: Path) -> list[object]:
-    "The source notebooks in a folder, and a section for each folder within it, in the order in which they import."
+    "A folder's first page, its source notebooks, and a section for each folder within it, in the order in which they import."
     inside = [page for page in notebooks() if page.is_relative_to(folder) and not is_lesson(page)]
     folders = {page.relative_to(folder).parts[0] for page in inside if page.parent != folder}
     ordered = sorted(folders, key=lambda name: (FOLDERS.index(name) if name in FOLDERS else len(FOLDERS), name))
+    first = {"text": "What to read first", "href": address(folder / "index.md")[1:]}
     return [
+        *([first] if folder != NBS else []),
         *(address(page)[1:] for page in inside if page.parent == folder),
         *({"section": name, "contents": _folder(folder / name)} for name in ordered),
     ]
@@ -213,6 +229,20 @@ def sidebars() -> list[dict[str, object]]:
     ]
 
 
+def first_pages() -> dict[str, str]:
+    "The README of each folder of the library, which must list every notebook in it, by its place on the site."
+    pages = {}
+    for folder in {
+        parent for page in notebooks() if not is_lesson(page) for parent in page.parents if NBS in parent.parents
+    }:
+        readme = folder / "README.md"
+        text = readme.read_text(encoding="utf-8") if readme.exists() else ""
+        if unlisted := [page.name for page in sorted(folder.glob("*.ipynb")) if f"({page.name})" not in text]:
+            raise SystemExit(f"{os.path.relpath(readme)} must say when to read {', '.join(unlisted)}.")
+        pages[address(folder / "index.md")[1:]] = linked(text, readme)
+    return pages
+
+
 def prepare() -> None:
     "Lay out the Quarto project."
     if bare := [found for page in notebooks() for found in undescribed(page)]:
@@ -220,19 +250,15 @@ def prepare() -> None:
     pages = {page.name: linked(page.read_text(encoding="utf-8"), page) for page in PROJECT_PAGES}
     pages |= {"reference/index.md": linked(reference.index_page(), NBS), "benchmarks.md": benchmarks_page()}
     pages |= {name.link[1:]: linked(reference.page(name), NBS) for name in public_names() if name is name.first}
+    pages |= first_pages()
     pages["sidebar.yml"] = yaml.safe_dump({"website": {"sidebar": sidebars()}}, sort_keys=False)
     shutil.rmtree(STAGE, ignore_errors=True)
-    shutil.copytree(NBS, STAGE, ignore=shutil.ignore_patterns("*.ipynb", ".*", "__pycache__"))
+    shutil.copytree(NBS, STAGE, ignore=shutil.ignore_patterns("*.ipynb", "README.md", ".*", "__pycache__"))
     (STAGE / "reference").mkdir()
     for name, text in pages.items():
         (STAGE / name).write_text(text, encoding="utf-8")
     for page in notebooks():
         stage(page)
-
-
-def _without_signature(entry: dict[str, str]) -> dict[str, str]:
-    "An entry of the search index. Quarto lists a page before its parts, so a signature would hide its own parameters."
-    return entry | dict(text=re.sub(rf"^{re.escape(entry['title'])}\(.*\n", "", entry["text"]))
 
 
 def main() -> None:
@@ -241,9 +267,7 @@ def main() -> None:
     subprocess.run([*quarto(), "render", "--no-execute"], cwd=STAGE, env=environment, check=True)
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.move(STAGE / "_docs", SITE)
-    index = SITE / "search.json"
-    entries = [*reference.search_entries(), *map(_without_signature, json.loads(index.read_text(encoding="utf-8")))]
-    index.write_text(json.dumps(entries), encoding="utf-8")
+    search_index.build(SITE)
     print(
         f"The site is in {SITE.name}/. Serve it with: python3 -m http.server --bind 127.0.0.1 --directory {SITE.name}"
     )

@@ -167,13 +167,11 @@ def index_page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def search_entries() -> Iterator[dict[str, str]]:
-    """An entry of Quarto's index for each name, parameter, attribute and member, which the bare word matches exactly.
-
-    They have no text, so that those of one word score alike, and are listed in the order of the tasks.
-    """
+def exact_matches() -> dict[str, list[dict[str, str]]]:
+    "For each name, parameter, attribute and member, the entries that the bare word leads to, in the order of the tasks."
+    matches: dict[str, list[dict[str, str]]] = {}
     for name in (name for names in tasks().values() for name in names):
-        found = [(name.name, name.written, "title-block-header")]
+        found = [(name.name, name.written, "title-block-header"), (name.written, name.written, "title-block-header")]
         for item in _parsed(name.thing).params:
             for word in map(_anchor, item.arg_name.split(",")):
                 written = f"{name.written}.{word}" if item.args[0] == "attribute" else f"{name.written}({word}=)"
@@ -182,4 +180,5 @@ def search_entries() -> Iterator[dict[str, str]]:
             found.append((word, f"{name.written}.{word}", f"member-{word}"))
         for word, written, anchor in found:
             link = f"{name.link[1:].removesuffix('.md')}.html#{anchor}"
-            yield dict(objectID=link, href=link, title=written, section=word, text="")
+            matches.setdefault(word.lower(), []).append(dict(href=link, title=written))
+    return matches
