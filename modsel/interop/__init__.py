@@ -11,6 +11,7 @@ __all__ = ['from_pymc', 'adopt', 'FromDraws', 'evidence_from_draws', 'evidence_f
 from importlib.util import find_spec
 from typing import Any
 
+from ..core.model.calls import recorded
 from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
 from .draws import FromDraws, evidence_from_draws
@@ -28,6 +29,7 @@ _all_ = [
 ]
 
 # %% ../../nbs/interop/99_api.ipynb #61f7fe64
+@recorded
 def from_pymc(
     model: Any,
     *,

@@ -18,6 +18,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
+from ..core.model.calls import recorded
 from ..core.base.errors import ModselError, check_count
 from ..core.evidence.bridge import bridge
 from ..core.evidence.estimate import evidence
@@ -474,6 +475,7 @@ def density_model(
     return _bounded_model(of_names, shapes, bounds or {}, name=name, vectorized=vectorized, **labels), chains
 
 # %% ../../nbs/interop/00_draws.ipynb #583e39b5
+@recorded
 def evidence_from_draws(
     draws: Any,
     log_density: Callable[..., Any] | StatisticalModel | None = None,

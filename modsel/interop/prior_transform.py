@@ -7,6 +7,7 @@ __all__ = ['UnitCube', 'Transformed', 'from_prior_transform']
 
 # %% ../../nbs/interop/01_prior_transform.ipynb #a8689008
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
+from ..core.model.calls import recorded
 from ..core.base.errors import ModselError, check_count
 from ..core.model.prior_kinds import describe_prior
 from ..core.model.function import Model
@@ -73,6 +75,17 @@ class Transformed:
         return np.zeros((count, 0))
 
 # %% ../../nbs/interop/01_prior_transform.ipynb #80917c64
+@dataclass(frozen=True)
+class _OfTheta:
+    "The user's log-likelihood, as a function of both parameters."
+
+    function: Callable[[NDArray], Any]
+
+    def __call__(self, u: NDArray, theta: NDArray) -> Any:
+        return self.function(theta)
+
+
+@recorded
 def from_prior_transform(
     loglik: Callable[[NDArray], Any],
     transform: Callable[[NDArray], Any],
@@ -114,4 +127,4 @@ def from_prior_transform(
         raise ModselError("`loglik` and `transform` must both be functions of one vector.")
     priors = {"u": UnitCube(ndim), "theta": Transformed(transform, vectorized, np.full((2, ndim), 0.5))}
     name = getattr(loglik, "__name__", "model") if name is None else name
-    return Model(lambda u, theta: loglik(theta), priors, name=name, data=data, n=n, kind=kind, vectorized=vectorized)
+    return Model(_OfTheta(loglik), priors, name=name, data=data, n=n, kind=kind, vectorized=vectorized)

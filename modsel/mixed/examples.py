@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from ..core.model.calls import recorded
 from ..core.model.parameters import Bounded, Positive
 from ..data import path
 from .families.measurements import Normal
@@ -24,6 +25,7 @@ def _vague(start: float, spread: float = 1.0) -> Positive:
     return Positive(start, prior=stats.lognorm(spread, scale=start))
 
 
+@recorded
 def theophylline() -> PopulationModel:
     "One oral dose in 12 adults: one compartment and additive error. It has wide priors, so it has an evidence."
 
@@ -38,6 +40,7 @@ def theophylline() -> PopulationModel:
     return oral(path("theophylline.csv"))
 
 
+@recorded
 def phenobarbital() -> PopulationModel:
     "Repeated injections in 59 newborns: one compartment scaled by weight, and proportional error."
 

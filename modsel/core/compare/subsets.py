@@ -16,6 +16,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ..model.calls import recorded
 from ...averaging import model_average
 from ..base.errors import ModselError
 from ..base.text import CRITERIA, PREDICTIVE
@@ -84,6 +85,7 @@ class Subsets:
         return f"A space of {self.lattice.size:,.15g} models, from the terms: {', '.join(self.lattice.terms)}"
 
 # %% ../../../nbs/core/compare/09_subsets.ipynb #59d4e1d9
+@recorded
 def subsets(
     build: Callable[[list[str]], StatisticalModel],
     terms: Sequence[str],
@@ -379,7 +381,7 @@ def compare_subsets(scorer: Scorer) -> SubsetComparison:
         by,
         odds,
         space.notes,
-        scorer.job.plan.seed if scorer.sampled or lattice.size > scorer.whole else None,
+        scorer.job.plan.seed,  # even a whole sum draws at random, for the averaged coefficients
         terms=term_table(lattice.terms, prior_cells, sums.pooled, sums.se),
         models=pd.DataFrame(models, pd.Index([space.name(row) for row in rows], name="name")),
         log_total=sums.log_total,

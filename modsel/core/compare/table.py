@@ -33,6 +33,7 @@ from ..optimize.curvature import hessian_from_values
 from .loo import Loo, stacking, sum_error
 from ..io import export
 from ..io.archive import write
+from ..io.methods import methods
 from ..io.writing import Place, write_atomically
 
 if TYPE_CHECKING:
@@ -386,7 +387,7 @@ class Comparison:
     @property
     def methods(self) -> str:
         "A paragraph for the methods of a paper."
-        return export.methods(self)
+        return methods(self)
 
     def members(self) -> dict[str, Any]:
         "The models that do not know what made them, as those of a space do not, by the code that reaches each."

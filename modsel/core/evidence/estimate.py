@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from ..model.calls import recorded
 from ..base.errors import ModselError
 from ..base.workers import NoWorkers, Progress, Seed, check_jobs, fix_seed, one_thread
 from .checks import edge_problems
@@ -154,7 +155,7 @@ def integrate(
     result = Evidence(
         **model.labels(),
         method=found.estimate.method,
-        call=_call(method, se, seed) if target.size else "",  # with no parameters, nothing was drawn
+        call=_call(method, se, seed),
         log_z=float(found.estimate.log_z),
         se=total,
         problems=problems,
@@ -170,6 +171,7 @@ def integrate(
     return result
 
 # %% ../../../nbs/core/evidence/09_estimate.ipynb #0540ac0b
+@recorded
 def evidence(
     model: StatisticalModel,
     method: Estimator | None = None,

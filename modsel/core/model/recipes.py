@@ -10,9 +10,11 @@ __all__ = ['RESERVED', 'BUNDLED', 'IMPORTS', 'Recipe', 'short_names', 'digest_of
 import hashlib
 import inspect
 import keyword
+import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,14 +61,10 @@ def short_names(paths: Collection[Path]) -> dict[Path, str]:
     "A relative name for each of some absolute `paths`, which tells it from the others."
     paths = set(paths)
     tops = {path for path in paths if paths.isdisjoint(path.parents)}
-    depth = 1
-    while len({top.parts[-depth:] for top in tops}) < len(tops):
-        depth += 1
-    names = {}
-    for path in paths:
-        top = next(above for above in (path, *path.parents) if above in tops)
-        names[path] = Path(*top.parts[1:][-depth:], path.relative_to(top)).as_posix()
-    return names
+    if len({top.name for top in tops}) < len(tops):
+        shared = os.path.commonpath([top.parent for top in tops])
+        return {path: path.relative_to(shared).as_posix() for path in paths}
+    return {path: path.relative_to(top.parent).as_posix() for top in tops for path in paths if path.is_relative_to(top)}
 
 
 def digest_of(path: Path) -> str:
@@ -83,8 +81,15 @@ class Home(NamedTuple):
     variables: Mapping[str, Any]
 
 
+def _unwrapped(thing: Any) -> Any:
+    "The function within a `functools.partial` or a population model's structure, or else `thing` itself."
+    own = getattr(thing, "__dict__", {})
+    return thing.func if isinstance(thing, partial) else own.get("function", thing)
+
+
 def home_of(thing: Any) -> Home | None:
     "The file that defines a function, a class, or the class of an object. None if it is ours, or there is none."
+    thing = _unwrapped(thing)
     if inspect.isfunction(thing):
         variables = thing.__globals__
     else:
@@ -98,7 +103,7 @@ def home_of(thing: Any) -> Home | None:
 
 def whereabouts(function: Any) -> str:
     "Which function or class this is: its name and its file, or else its source."
-    function = getattr(function, "func", function)  # that of a `functools.partial`
+    function = _unwrapped(function)
     name = getattr(function, "__qualname__", type(function).__qualname__)
     if home := home_of(function):
         line = f", line {function.__code__.co_firstlineno}" if inspect.isfunction(function) else ""
@@ -198,7 +203,7 @@ def _module_code(module: str) -> str:
 
 def _is_code(value: Any) -> bool:
     "Whether `value` is a function, a class or a model, whose file is worth searching."
-    return inspect.isfunction(value) or inspect.isclass(value) or hasattr(type(value), "logliks")
+    return callable(value) or hasattr(type(value), "logliks")
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:

@@ -99,7 +99,7 @@ class Result(Observations):
 
     def as_call(self) -> Call | None:
         "The code that gives this result: its `call`, with the code of its model in the place of `model`."
-        if self.model is None or not self.call:
+        if self.model is None or not self.call or "(...)" in self.call:  # an estimator whose settings have no text
             return made_by(self)
         before, _, after = self.call.partition("model")
         return Call((before, *pieces_of(self.model, "model", {}), after), self.saved_as)
@@ -110,9 +110,14 @@ class Result(Observations):
         return recipe_of(self)
 
     @property
+    def versions(self) -> dict[str, str]:
+        "The software behind it. Unlike `origin`, this builds no prior."
+        return versions() if self.model else self.origin["versions"]
+
+    @property
     def release(self) -> str:
-        "The version of `modsel` behind it. Unlike `origin`, this builds no prior."
-        return (versions() if self.model else self.origin["versions"])["modsel"]
+        "The version of `modsel` behind it."
+        return self.versions["modsel"]
 
     def need_model(self, what: str) -> Any:
         "The model. A loaded result has none, so it refuses `what` and names the remedy."

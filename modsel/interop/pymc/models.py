@@ -133,7 +133,7 @@ class PymcModel(StatisticalModel):
             raise ModselError(f"Expected a `pm.Model`, but got a value of type {type(model).__name__}.")
         _check_likelihood(model, potentials_are_likelihood)
         self.name, model = model.name or "PyMC model" if name is None else name, _frozen(model)
-        self.observations = _observations(model, data, n)
+        self.observations, self._written = _observations(model, data, n), model.str_repr()
         above = set(ancestors(model.observed_RVs + model.potentials))
         self.priors = {rv.name: distribution(rv) for rv in model.free_RVs if rv in above}
         self._inputs, self._terms = _log_likelihood(model, list(self.priors))
@@ -185,6 +185,9 @@ class PymcModel(StatisticalModel):
 
     def likelihood_error(self, values: Values) -> float:
         return self.space.area_se if self.priors else 0.0
+
+    def definition(self) -> dict[str, str]:
+        return {"Model": f"a model written in PyMC {pm.__version__}", "In PyMC": self._written}
 
     def describe_priors(self) -> dict[str, str]:
         return {name: f"PyMC's {type(op).__name__.removesuffix('RV')}" for name, op in self.priors.items()}

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from ...core.model.calls import recorded
 from modsel.interop.statsmodels.likelihoods import (
     ResultLikelihood,
     fixed_scale,
@@ -271,6 +272,13 @@ class _StatsmodelsModel(StatisticalModel):
     def logliks(self, values: Values, count: int) -> NDArray:
         raise ModselError(f"'{self.name}' is a statsmodels model, and is fitted there.")
 
+    def definition(self) -> dict[str, str]:
+        model = self.result.model
+        kind = f"a statsmodels {type(model).__name__}"
+        if is_a(model, "GLM"):
+            kind += f" of the {type(model.family).__name__} family with the {type(model.family.link).__name__} link"
+        return {"Model": kind, "In statsmodels": _name(self.result)}
+
     def integrand(self) -> StatisticalModel:
         raise ModselError(f"'{self.name}' has no evidence, because a statsmodels fit has no priors.")
 
@@ -326,6 +334,7 @@ def _estimates(result: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     return dict(zip(names, np.asarray(result.params).tolist(), strict=True)), se
 
 # %% ../../../nbs/interop/statsmodels/01_fits.ipynb #147cd30b
+@recorded
 def from_statsmodels(result: Any, *, name: str | None = None) -> Fit:
     """The `Fit` of a statsmodels maximum-likelihood result. `compare` and `lrt` call this by themselves.
 

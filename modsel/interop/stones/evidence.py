@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
+from ...core.model.calls import recorded
 from .logs import LadderRun, by_power, read_beast2, read_mrbayes, read_table
 from numpy.typing import ArrayLike, NDArray
 
@@ -278,6 +279,7 @@ def _read(path: Path, burnin: float | None, beta: str | None, loglik: str | None
     return runs, f"The ratios are MrBayes's own.{alone}"
 
 # %% ../../../nbs/interop/stones/01_evidence.ipynb #f96a1f9e
+@recorded
 def read_stones(
     *paths: str | os.PathLike[str],
     burnin: float | None = None,
@@ -335,6 +337,7 @@ def read_stones(
         )
 
 # %% ../../../nbs/interop/stones/01_evidence.ipynb #2d8d89fa
+@recorded
 def evidence_from_stones(
     beta: ArrayLike,
     loglik: ArrayLike,

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Degrees', 'SCALE', 'AUTOCORRELATION', 'term_columns', 'implied_terms', 'Contribution', 'contributions', 'Effect',
-           'default_effects', 'jzs_effects', 'correlation_priors', 'Covariance', 'Standardized']
+           'default_effects', 'jzs_effects', 'correlation_priors', 'Covariance', 'Standardized', 'meanings']
 
 # %% ../../../nbs/mixed/formulas/08_default_priors.ipynb #a79e73c9
 from collections import Counter
@@ -19,6 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import linalg, stats
 
+from ...core.base.text import listed
 from ...core.base.errors import ModselError
 from ...core.model.nesting import independent, spans
 from .codings import MOST_COLUMNS, poly
@@ -390,3 +391,66 @@ class Standardized:
         zero = [coefficients(spec.zero, self.zero, _LOGISTIC)] if spec.zero else []
         random = spec.effects.values(spec.effects.roots([term.root(values, unit) for term in self.random], count))
         return dict(zip(spec.names, np.hstack([beta, *own, *zero, random]).T, strict=True))
+
+# %% ../../../nbs/mixed/formulas/08_default_priors.ipynb #dd3a541a
+_ROUNDING = 1e-9  # of the largest entry: a smaller one is zero
+
+
+def _own_columns(parts: list[NDArray], names: Iterable[str]) -> list[dict[str, float]]:
+    "For each of `parts`, as [column, direction], the length of each row that no earlier part has."
+    found, seen = [], set[str]()
+    for part in parts:
+        lengths = dict(zip(names, np.linalg.norm(part, axis=1), strict=True))
+        moved = {name: size for name, size in lengths.items() if size > _ROUNDING * max(lengths.values())}
+        found.append({name: size for name, size in moved.items() if name not in seen})
+        seen |= moved.keys()
+    return found
+
+
+def _meaning(what: str, own: dict[str, float], unit: tuple[float, str], scale: float | None) -> str:
+    "What a standardised prior says of `what` each of its `own` columns has. `scale` is the prior's, if that is known."
+    size, word = unit
+    factors = [f"{size * length:.3g}{word} for {what} of {name}" for name, length in own.items()]
+    if not factors:
+        return "standardised"
+    text = f"standardised: in the data's units, multiply by {listed(factors)}"
+    if scale is not None and len(own) == 1:
+        text += f", whose prior then has the scale {scale * size * sum(own.values()):.3g}{word}"
+    return text
+
+
+def _of_effects(effects: dict[str, Effect], design: Design, unit: tuple[float, str], kept: set[str]) -> dict[str, str]:
+    "The meanings of the priors of some fixed `effects`. Those that are `kept` have their default scales."
+    columns = _own_columns([effect.coefficients for effect in effects.values()], list(design.matrices.fixed))
+    return {
+        name: _meaning("the coefficient", own, unit, effect.scale if name in kept else None)
+        for (name, effect), own in zip(effects.items(), columns, strict=True)
+        if effect.name
+    }
+
+
+def _of_variances(standard: Standardized, unit: tuple[float, str]) -> dict[str, str]:
+    "The meanings of the priors on the standard deviations of the random effects."
+    found = {}
+    for term, covariance in zip(standard.spec.effects.terms, standard.random, strict=True):
+        widths = [len(standard.priors[shares].alpha) if shares else 1 for _, shares in covariance.sizes]
+        parts = np.split(covariance.coefficients, np.cumsum(widths), axis=1)[:-1]
+        columns = _own_columns(parts, list(term.block.columns))
+        for (name, shares), own in zip(covariance.sizes, columns, strict=True):
+            found[name] = _meaning("the standard deviation", {} if shares else own, unit, None)
+    return found
+
+# %% ../../../nbs/mixed/formulas/08_default_priors.ipynb #425380be
+def meanings(standard: Standardized, priors: Mapping[str, Any]) -> dict[str, str]:
+    "What each standardised one of `priors` means in the units of the data, with the other variables at their centre."
+    spec, kept = standard.spec, {name for name, prior in priors.items() if prior is standard.priors[name]}
+    unit = (standard.weights.mean() ** -0.5, " sigma") if spec.likelihood.linear else (standard.unit, "")
+    found = _of_effects(standard.fixed, spec.design, unit, kept) | _of_variances(standard, unit)
+    if spec.zero:
+        found |= _of_effects(standard.zero, spec.zero, (_LOGISTIC, ""), kept)
+    if spec.dispersion:
+        found |= _of_effects(standard.unequal, spec.dispersion, (1 if standard.dispersion == "sigma" else 2, ""), kept)
+    for name, effect in standard.fixed.items():
+        if not effect.name and not spec.response.levels:
+            found[name] = "the linear predictor with every variable at its centre, not standardised"
+    return found

@@ -24,7 +24,7 @@ from ...core.proposals.densities import DefensiveT, student
 from ...core.model.results import Evidence
 from ...core.base.weights import effective_size, log_mean
 from ...core.base.workers import Progress
-from .default_priors import Standardized
+from .default_priors import Standardized, meanings
 from .formula_likelihood import EffectsMode, choose_rule, group_logliks, integrate, normal_pairs
 from .formula_maximum import FEW_DRAWS, MOST_DENSITIES
 from .formula_specification import Specification
@@ -80,6 +80,13 @@ class FormulaMarginal(StatisticalModel):
 
     def with_priors(self, **priors: Any) -> Self:
         return replace(self, priors=super().with_priors(**priors).priors)
+
+    def describe_priors(self) -> dict[str, str]:
+        "Each prior as code, and after a standardised one what it means in the units of the data."
+        written = super().describe_priors()
+        for name, meaning in meanings(self.standardized, self.priors).items() if self.standardized else ():
+            written[name] += f"  # {meaning}"
+        return written
 
     @np.errstate(all="ignore")
     def natural(self, values: Values, count: int) -> Values:

@@ -17,6 +17,8 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...core.base.text import listed
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel, Values
@@ -167,6 +169,24 @@ def accurate_notes(fit: Any, found: FormulaOptimum) -> list[str]:
     return notes + [f"{fit.method} reported ln L = {fit.loglik:.2f}."] * bool(abs(found.loglik - fit.loglik) > 1)
 
 # %% ../../../nbs/mixed/formulas/13_formula_model.ipynb #c8c59103
+def _in_words(spec: Specification) -> dict[str, str]:
+    "The definition of a formula's model, by heading."
+    kind = "linear" if spec.family == "gaussian" and spec.link == "identity" else "generalised linear"
+    kind += " mixed model" if spec.effects.terms else " model"
+    parts = [f"a {kind} of the {spec.family.replace('_', ' ')} family with the {spec.link} link"]
+    if isinstance(spec.response.weights, pd.Series):
+        parts.append(f"weights from {spec.response.weights.name}")
+    if spec.zero:
+        parts.append(f"zero inflation ~ {spec.zero.formula.fixed}")
+    if spec.dispersion:
+        parts.append(f"dispersion ~ {spec.dispersion.formula.fixed}")
+    if spec.series:
+        parts.append(f"AR(1) errors in {spec.series.variables[0]}")
+    if spec.response.log_jacobian is not None:
+        parts.append("the Jacobian of the response's transformation")
+    return {"Model": listed(parts), "Family": spec.family, "Link": spec.link}
+
+
 # What a population model alone can say. A formula's model converts itself to answer.
 _OF_POPULATION = (
     "structure data values loglik modes conditional joint marginal subject one_step_ahead changed with_effect"
@@ -258,6 +278,7 @@ class FormulaModel(MixedModel):
         other.priors = self.priors
         return other
 
+    @recorded
     def named(self, name: str) -> Self:
         "A copy that results and tables call `name`."
         other = copy.copy(self)
@@ -276,6 +297,7 @@ class FormulaModel(MixedModel):
         other.space = Space(other.priors)
         return other
 
+    @recorded
     def with_priors(self, **priors: Any) -> Self:
         "A copy with these priors: of the standardised effects if it has default priors, and else of its own parameters."
         prior = priors.get((self.standardized.serial or "") if self.standardized else PHI)
@@ -299,6 +321,21 @@ class FormulaModel(MixedModel):
         )
 
     # What the verbs ask
+
+    def definition(self) -> dict[str, str]:
+        "The family, the link and all else that the formula's name does not show."
+        found = _in_words(self.spec)
+        if self.reml:
+            found["Model"] += ", whose estimates are given by REML"
+        if self.standardized:
+            whose = "those of R's BayesFactor (JZS)" if self.standardized.jzs else "the defaults of modsel"
+            changed = [
+                name for name, prior in self.default_priors.items() if prior is not self.standardized.priors[name]
+            ]
+            found["Priors"] = f"{whose}, on standardised effects" + (
+                f", but for {', '.join(changed)}" if changed else ""
+            )
+        return found
 
     def logliks(self, values: Values, count: int) -> NDArray:
         "The log-likelihood of each draw: by Laplace's approximation if there are several factors and it is not exact."
@@ -461,6 +498,7 @@ def model_name(text: str, correlation: str | None = None, dispersion: str | None
     return " ".join(", ".join(filter(None, parts)).split())
 
 
+@recorded
 def formula(
     text: str,
     data: Source,

@@ -19,6 +19,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.base.text import listed
 from ...core.base.workers import child_seed
@@ -436,6 +437,7 @@ class FormulaSubsets(Subsets):
         return averaged_predictions(self, mixture, new, Forecast(**options))
 
 # %% ../../../nbs/mixed/formulas/19_formula_subsets.ipynb #95302a4c
+@recorded
 def subsets(
     text: str,
     data: Source,

@@ -17,6 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special, stats
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.evidence.estimate import check_priors
 from ...core.compare.inclusion import SubsetComparison
@@ -152,6 +153,7 @@ def _hybrid(entry: Entry) -> Entry:
     return replace(entry, fit=replace(found, penalty=found.bic_hybrid + 2 * found.loglik))
 
 
+@recorded
 def compare_hybrid(items: Any, *, n_jobs: int = 1) -> Comparison:
     """As `compare`, ranked by the hybrid BIC.
 
@@ -266,6 +268,7 @@ def _stepwise(space: EffectSubsets, scorer: Scorer, by: str, add: float, keep: f
     return current, pd.DataFrame(steps, columns=["from", "action", "effect", "p", "gain", "taken"])
 
 # %% ../../../nbs/mixed/population/21_covariates.ipynb #05961a85
+@recorded
 def search(
     model: MixedModel,
     effects: Mapping[str, Iterable[Any]],

@@ -16,6 +16,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
+from ...core.model.recipes import whereabouts
 from ...core.base.errors import ModselError
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel, Values
@@ -99,6 +101,7 @@ class PopulationModel(MixedModel):
 
     # Copies with something changed
 
+    @recorded
     def changed(self, structure: "PopulationStructure", data: Data | None = None, name: str | None = None) -> Self:
         """A model of the same kind with another structure, or other data.
 
@@ -119,10 +122,12 @@ class PopulationModel(MixedModel):
         PopulationModel.__init__(other, structure, data or self.data, name or self.name)
         return other
 
+    @recorded
     def named(self, name: str) -> Self:
         "A copy that results and tables call `name`."
         return self.changed(self.structure, name=name)
 
+    @recorded
     def with_priors(self, **priors: Any) -> Self:
         """A copy with other priors.
 
@@ -147,6 +152,7 @@ class PopulationModel(MixedModel):
     def _revised(self, parameters: Mapping[str, Parameter]) -> Self:
         return self.changed(_with_parameters(self, parameters))
 
+    @recorded
     def with_effect(self, parameter: str, covariate: str, form: str | None = None, prior: Any = None) -> Self:
         """A copy in which a parameter depends on a covariate.
 
@@ -337,6 +343,15 @@ class PopulationModel(MixedModel):
 
     # What the verbs ask
 
+    def definition(self) -> dict[str, str]:
+        "Where the function is written, and each parameter's start and bounds."
+        function = getattr(self.structure.function, "base", self.structure.function)  # within any covariates' effects
+        return {
+            "Model": "a nonlinear mixed-effects model that was written as a Python function",
+            "Likelihood": whereabouts(function),
+            "Parameters": "\n".join(f"{name}: {text}" for name, text in self.describe_priors().items()),
+        }
+
     def logliks(self, values: Values, count: int) -> NDArray:
         "The accurate log-likelihood of each of `count` draws of `values`."
         with np.errstate(all="ignore"):
@@ -438,6 +453,7 @@ class PopulationStructure:
             )
         return PopulationParameters(self.params, self.random, self.correlated, self.occasions, counts)
 
+    @recorded
     def __call__(self, data: Data | Source, name: str | None = None) -> PopulationModel:
         "The model of `data`: a path, a DataFrame, or what `read_data` returned."
         return PopulationModel(self, data if isinstance(data, Data) else read_data(data), name)

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.io.tables import Rows
 from modsel.mixed.read.columns import (
@@ -219,6 +220,7 @@ def _numbered(table: pd.DataFrame, subject: NDArray) -> pd.Series:
     return table.groupby(subject).cumcount()
 
 # %% ../../../nbs/mixed/read/02_datasets.ipynb #1627899a
+@recorded
 def read_data(
     source: Source,
     *,

@@ -18,6 +18,8 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
+from ...core.io.methods import exhibits
 from ...core.base.errors import ModselError
 from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel
@@ -72,6 +74,7 @@ class MixedModel(StatisticalModel):
             raise ModselError(f"There is no parameter `{name}`. The parameters are: {', '.join(own)}.")
         return found
 
+    @recorded
     def fixing(self, **values: float) -> Self:
         """A copy in which some parameters are not estimated.
 
@@ -92,6 +95,7 @@ class MixedModel(StatisticalModel):
         old = {name: self._parameter(name) for name in values}
         return self._revised({name: Parameter(values[name], p.low, p.high, fixed=True) for name, p in old.items()})
 
+    @recorded
     def starting(self, **values: float) -> Self:
         """A copy whose search starts elsewhere.
 
@@ -114,6 +118,7 @@ class MixedModel(StatisticalModel):
             {name: Parameter(values[name], p.low, p.high, prior=p.prior, fixed=p.fixed) for name, p in old.items()}
         )
 
+    @recorded
     def near(self, params: Mapping[str, float]) -> Self:
         """A copy that starts from another fit's estimates.
 
@@ -291,6 +296,11 @@ class MixedFit(Fit):
         with one_thread():
             again = self.need_model("Scoring it accurately").rescore(self)
         return None if again is self else again
+
+    @saved
+    def by_reml(self) -> pd.DataFrame | None:
+        "The `table` by REML, if the model asks for REML and this is the refit by maximum likelihood that is ranked."
+        return self.model.maximize().table() if self.marginal and getattr(self.model, "reml", False) else None
 
     @saved
     def ranef(self) -> dict[str, pd.DataFrame]:
@@ -489,6 +499,11 @@ class MixedFit(Fit):
         return "\n".join(lines + kinds + remarks(self.problems, self.notes))
 
 # %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #08a2c299
+@exhibits.register(MixedFit)
+def _reml_in_the_report(fit: MixedFit) -> dict[str, pd.DataFrame]:
+    return {} if (table := fit.by_reml) is None else {"Estimates by REML": table.dropna(axis=1, how="all")}
+
+
 def _title(fit: MixedFit) -> str:
     return f"{fit.name} by {fit.method}{'' if fit.converged else ' (NOT CONVERGED)'}"
 

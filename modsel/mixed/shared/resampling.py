@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError, check_count
 from ...core.model.probes import spread_checked
 from ...core.model.results import Fit
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% ../../../nbs/mixed/shared/04_resampling.ipynb #12dd37b7
+@recorded
 def simulate(
     source: MixedFit | MixedModel,
     params: Params = None,

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.model.identity import Observations, fingerprint
 from ...core.model.nesting import NotNested
@@ -173,10 +174,19 @@ class TreeModel(StatisticalModel):
         logliks = self.likelihood(self.parameterization.values(points))
         return float(logliks[0]) if single else logliks
 
+    @recorded
     def with_priors(self, **priors: Any) -> "TreeModel":
         "A copy in which `priors` replace those of the same names, or of the same kind in every partition."
         kept = {name: prior for name, prior in self.chosen.items() if kind_of(name) not in priors}
         return TreeModel(self.dataset, self.substitutions, self.name, kept | priors)
+
+    def definition(self) -> dict[str, str]:
+        "The model of each partition, and the topology."
+        each = [
+            f"{name}: {model}, for sites {' '.join(sites)}" if sites else model for name, model, sites in self.scheme
+        ]
+        kind = "a substitution model on one unrooted tree, with a free length for each branch"
+        return {"Model": kind, "Substitution": "\n".join(each), "Topology": self.tree.newick(lengths=False)}
 
     @property
     def scheme(self) -> Scheme:
@@ -249,6 +259,7 @@ def _fit(model: TreeModel) -> TreeFit:
     return TreeFit(
         **model.labels(),
         method="maximum likelihood",
+        call="ms.fit(model)",
         loglik=mle.loglik,
         k=model.k,
         params=model.parameterization.named(mle.values),

@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.workers import Progress
 from .fitter import Fitter
 from .tree_likelihood import SitePatterns, TreeLikelihood
@@ -177,6 +178,7 @@ def _nni_search(alignment: Alignment, tree: Tree, progress: Progress | None, kep
             return tree
 
 # %% ../../../nbs/phylo/likelihood/05_tree_search.ipynb #aef25cc8
+@recorded
 def build_tree(alignment: Alignment, *, progress: Progress | None = None) -> Tree:
     """Build a tree by neighbour joining and NNI, under GTR+F+G4 or LG+G4.
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.evidence.estimate import check_se
 from ...core.model.results import Fit
@@ -214,6 +215,7 @@ def make_pool(
     return found, notes + ["The scheme has only one partition, so it adds no candidate."] * bool(partitions)
 
 # %% ../../../nbs/phylo/ranking/02_model_choice.ipynb #8d7884aa
+@recorded
 def candidates(
     alignment: Alignment,
     tree: Tree | None = None,
@@ -323,6 +325,7 @@ def _with_plain_errors(entry: Entry, wanted: bool) -> Entry:
     return replace(entry, fit=replace(entry.fit, se=dict(entry.fit.se) if wanted and entry.fit.is_small else {}))
 
 # %% ../../../nbs/phylo/ranking/02_model_choice.ipynb #aba7d5f3
+@recorded
 def rank(
     alignment: Alignment,
     tree: Tree | Sequence[Tree] | None = None,

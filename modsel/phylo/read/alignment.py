@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.model.identity import Observations, identify
 
@@ -289,6 +290,7 @@ def check_lengths(
     return sites
 
 # %% ../../../nbs/phylo/read/00_alignment.ipynb #b452df65
+@recorded
 def from_sequences(
     sequences: Mapping[str, str], kind: str | None = None, *, equate: Mapping[str, str] | None = None
 ) -> Alignment:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.io.files import Source, reading
 from modsel.phylo.read.alignment import (
@@ -346,6 +347,7 @@ def _stockholm(text: str, kind: str | None) -> Alignment:
     return _parsed(["# STOCKHOLM 1.0", *lines], "stockholm", kind)
 
 # %% ../../../nbs/phylo/read/02_alignment_files.ipynb #fbae2796
+@recorded
 def read_alignment(source: Source, kind: str | None = None) -> Alignment:
     """Read an alignment in FASTA, PHYLIP, NEXUS, Clustal or Stockholm.
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.io.files import Source, reading
 from .alignment import Alignment, from_sequences, listing
@@ -94,6 +95,7 @@ def _scheme(alignment: Alignment, parts: list[Partition]) -> list[Partition]:
     return scheme
 
 # %% ../../../nbs/phylo/read/04_partitions.ipynb #4710bc46
+@recorded
 def partition(alignment: Alignment, ranges: Mapping[str, str]) -> list[Partition]:
     """Divide an alignment by ranges of sites.
 
@@ -118,6 +120,7 @@ def partition(alignment: Alignment, ranges: Mapping[str, str]) -> list[Partition
     return _scheme(alignment, [Partition(name, parse_ranges(text, width)) for name, text in ranges.items()])
 
 
+@recorded
 def codon_positions(alignment: Alignment) -> list[Partition]:
     """Divide an alignment into every third site from the first, the second and the third.
 
@@ -252,6 +255,7 @@ def _raxml_parts(text: str, width: int) -> list[Partition]:
     return parts
 
 # %% ../../../nbs/phylo/read/04_partitions.ipynb #709a8e15
+@recorded
 def read_partitions(source: Source, alignment: Alignment, scheme: str | None = None) -> list[Partition]:
     """Read a partition scheme from NEXUS charsets or a RAxML-style file.
 

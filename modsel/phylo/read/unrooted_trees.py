@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.io.files import Source, reading
 from .alignment import MAX_TAXA, Alignment, check_names, listing, name_key
@@ -261,6 +262,7 @@ def _tree_statements(text: str) -> Iterator[tuple[str, int, Mapping[str, str]]]:
             yield re.sub(rf"\A(?:{QUOTED}|[^=(])*+=", "", command.text), command.line, translate
 
 # %% ../../../nbs/phylo/read/03_unrooted_trees.ipynb #19d0f9e4
+@recorded
 def read_trees(source: Source, most: int | None = None) -> list[Tree]:
     """Read every tree in a Newick or NEXUS file.
 
@@ -304,6 +306,7 @@ def read_trees(source: Source, most: int | None = None) -> list[Tree]:
         return [replace(tree, dated=dated) for tree in trees]
 
 # %% ../../../nbs/phylo/read/03_unrooted_trees.ipynb #f2e769cb
+@recorded
 def read_tree(source: Source) -> Tree:
     """Read the one tree in a Newick or NEXUS file.
 

@@ -14,6 +14,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError, check_count
 from ...core.base.workers import Seed
 from ..read.alignment import Alignment, check_size
@@ -113,6 +114,7 @@ def gamma_rates(
     return categories * (below[..., 1:] - below[..., :-1])
 
 # %% ../../../nbs/phylo/substitution/02_markov.ipynb #67b050b8
+@recorded
 def random_tree(taxa: int, mean_length: float = 0.1, *, seed: Seed = None) -> Tree:
     """A tree made by joining random pairs.
 
@@ -175,6 +177,7 @@ def _variable_states(model: Substitution, tree: Tree, sites: int, rng: np.random
     raise ModselError("Too few sites vary on so short a tree to simulate +ASC. Lengthen its branches.")
 
 # %% ../../../nbs/phylo/substitution/02_markov.ipynb #c4d173dd
+@recorded
 def simulate(model: str, tree: Tree, sites: int, *, seed: Seed = None) -> Alignment:
     """An alignment that evolved on a tree.
 

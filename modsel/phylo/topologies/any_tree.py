@@ -15,6 +15,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError, NoFit
 from ...core.evidence.automatic import Automatic
 from ...core.model.protocol import StatisticalModel, Values
@@ -208,9 +209,15 @@ class AnyTreeModel(StatisticalModel):
         "The log-likelihood of each of `count` draws of `values` on one fixed tree, by which a changed model is noticed."
         return self.fixed.logliks(values, count)
 
+    @recorded
     def with_priors(self, **priors: Any) -> "AnyTreeModel":
         "A copy in which `priors` replace those of the same names, or of the same kind in every partition."
         return AnyTreeModel(self.fixed.with_priors(**priors), self.hypothesis, self.name)
+
+    def definition(self) -> dict[str, str]:
+        "The model of each partition, and which trees are allowed."
+        kind = "a substitution model whose evidence was summed over unrooted trees, each equally probable beforehand"
+        return self.fixed.definition() | {"Model": kind, "Topology": str(self.hypothesis)}
 
     def describe_priors(self) -> dict[str, str]:
         "Each prior as text, that of the topology first."

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError, check_count
 from ...core.io.writing import Place
 from ...core.compare.table import Comparison
@@ -54,6 +55,15 @@ class CladeTest:
     probability: float
     reliable: bool
 
+    @property
+    def seed(self) -> int | None:
+        "The seed that repeats it."
+        return self.comparison.seed
+
+    def members(self) -> dict[str, Comparison]:
+        "The comparison, by the code that reaches it, so that its report can say how it was made."
+        return {".comparison": self.comparison}
+
     def __repr__(self) -> str:
         return repr(self.comparison)
 
@@ -68,6 +78,7 @@ def _chance(log_odds: float) -> str:
     return "unknown" if np.isnan(log_odds) else "1 - " * (log_odds > 0) + times(-abs(log_odds))
 
 # %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #30c13d97
+@recorded
 def clade_test(
     substitution: str | Sequence[str],
     alignment: Alignment,

@@ -15,6 +15,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from ...core.model.calls import recorded
 from ...core.base.errors import ModselError
 from ...core.model.nesting import NotNested
 from ...core.model.parameters import Bounded, Positive
@@ -244,6 +245,7 @@ class ClockModel(StatisticalModel):
         by_factor = self.shape.by_log_factor(factors, derivatives.pop("branch_lengths")) / factors
         return logliks, {"root_age": by_factor[:, 0], "relative_ages": by_factor[:, 1:]} | derivatives
 
+    @recorded
     def with_priors(self, **priors: Any) -> "ClockModel":
         "A copy in which `priors` replace those of the same names. `root_age` or `branch_lengths` sets the tree's size."
         if "relative_ages" in priors:
@@ -252,6 +254,11 @@ class ClockModel(StatisticalModel):
             raise ModselError("`root_age` and `branch_lengths` both set the size of the tree. Give a prior for one.")
         root_age = priors.pop("root_age", None if "branch_lengths" in priors else self.root_age)
         return ClockModel(self.free.with_priors(**priors), self.shape.outgroup, self.name, root_age)
+
+    def definition(self) -> dict[str, str]:
+        "The model of each partition, the topology and the root."
+        kind = "a substitution model on one rooted tree, under a strict clock"
+        return self.free.definition() | {"Model": kind, "Outgroup": ", ".join(self.shape.outgroup)}
 
     def integrand(self) -> "ClockModel":
         "The model whose evidence is taken: this one with no counted frequencies."
@@ -271,6 +278,7 @@ class ClockModel(StatisticalModel):
         return ClockFit(
             **self.labels(),
             method="maximum likelihood",
+            call="ms.fit(model)",
             loglik=self.mle.loglik,
             k=self.free.k - (self.alignment.n_taxa - 2),
             params=params,

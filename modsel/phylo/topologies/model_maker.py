@@ -9,6 +9,7 @@ __all__ = ['model']
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...core.model.calls import recorded
 from .clock import Chronogram, ClockModel
 from .dated.dated_model import DatedModel, Timing, check_rooted_taxa
 from ..read.dates import read_dates
@@ -23,6 +24,7 @@ from .any_tree import AnyTreeModel, check_memory, check_taxa
 from .topology_prior import AnyTree
 
 # %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #4de5f865
+@recorded
 def model(
     substitution: str | Sequence[str],
     alignment: Alignment,
