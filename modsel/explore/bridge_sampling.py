@@ -15,32 +15,55 @@ from ..bridging import bridge_sampling
 from ..core.plots import BLUE, GREEN, ORANGE, SKY
 from .views import Explorer, Scene, label, menu, panels, round_numbers, seed_slider, slider
 
-# %% ../../nbs/explore/17_bridge_sampling.ipynb #57f453e1
+# %% ../../nbs/explore/17_bridge_sampling.ipynb #e547a94d
 PEAKS = NO_PEAK, MISSED, FOUND = "none", "missed by the sampler", "found by the sampler"
 FAR, NARROW = 6.0, 0.1  # the second peak's centre and standard deviation
-RUNS = 100  # enough for a histogram, and few enough to follow a slider
 
 
 def _log_kernel(theta: NDArray, peak: str) -> NDArray:
+    "ln q, with or without a second `peak`."
     first = stats.norm.logpdf(theta)
     return first if peak == NO_PEAK else np.logaddexp(first, stats.norm.logpdf(theta, FAR, NARROW))
+
+# %% ../../nbs/explore/17_bridge_sampling.ipynb #62e6f62e
+RUNS = 100  # enough for a histogram, and few enough to follow a slider
 
 
 def _estimates(width: float, peak: str, draws: int, seed: int) -> dict[str, NDArray]:
     "Each method's estimate of ln Z in each run."
-    rng = np.random.default_rng(seed)
-    proposed, posterior = width * rng.normal(size=(RUNS, draws)), rng.normal(size=(RUNS, draws // 2))
-    if peak == FOUND:
+    rng, half = np.random.default_rng(seed), draws // 2
+    proposed = width * rng.normal(size=(RUNS, draws))
+    posterior = rng.normal(size=(RUNS, half))
+    if peak == FOUND:  # then half of the posterior's draws lie on the second peak
         posterior = np.where(rng.random(posterior.shape) < 0.5, posterior, FAR + NARROW * posterior)
-    at_proposed, at_posterior = (_log_kernel(x, peak) - stats.norm.logpdf(x, 0, width) for x in (proposed, posterior))
-    return {
-        "importance": special.logsumexp(at_proposed, axis=1) - np.log(draws),
-        "bridge": np.array(
-            [bridge_sampling(*run) for run in zip(at_posterior, at_proposed[:, : draws // 2], strict=True)]
-        ),
-    }
 
-# %% ../../nbs/explore/17_bridge_sampling.ipynb #e547a94d
+    def log_weight(theta: NDArray) -> NDArray:
+        return _log_kernel(theta, peak) - stats.norm.logpdf(theta, 0, width)
+
+    at_proposed, at_posterior = log_weight(proposed), log_weight(posterior)
+    importance = special.logsumexp(at_proposed, axis=1) - np.log(draws)
+    bridged = [bridge_sampling(at_posterior[run], at_proposed[run, :half]) for run in range(RUNS)]
+    return {"importance": importance, "bridge": np.array(bridged)}
+
+# %% ../../nbs/explore/17_bridge_sampling.ipynb #05554cd9
+def _sentence(width: float, peak: str, errors: dict[str, NDArray]) -> str:
+    "What the `errors` in ln Z show."
+    if peak == NO_PEAK and width == 1:
+        return "The proposal is the posterior, so every draw gives the same ratio, and both methods are exact."
+    if peak == NO_PEAK:
+        importance, bridged = (np.sqrt(np.mean(error**2)) for error in errors.values())
+        if width < 1:
+            cause = "too narrow, so its few draws in the tails carry large weights"
+        else:
+            cause = "too wide, which wastes draws but gives none a large weight"
+        return f"The proposal is {cause}: importance sampling's error is {importance / bridged:.1f} times the bridge's."
+    low, low_bridged = (int(np.sum(error < -np.log(2) / 2)) for error in errors.values())
+    counts = f"importance sampling loses most of it in {low} of {RUNS} runs, and the bridge in {low_bridged}"
+    if peak == MISSED:
+        return f"No posterior draw shows the second peak, which holds half of the area: {counts}."
+    return f"Half of the posterior draws lie on the second peak, and tell the bridge of it: {counts}."
+
+# %% ../../nbs/explore/17_bridge_sampling.ipynb #5fec3b17
 def _figure(width: float, peak: str, errors: dict[str, NDArray]) -> Figure:
     "The posterior under the proposal, and each method's `errors`."
     figure, (left, right) = panels()
@@ -51,44 +74,27 @@ def _figure(width: float, peak: str, errors: dict[str, NDArray]) -> Figure:
     left.plot(theta, proposal, "--", color="black", linewidth=1.3, label="proposal")
     left.set(xlim=(-8, 8), ylim=(0, 1.35 * max(posterior.max(), proposal.max())))
     label(left, "The proposal against the posterior", "θ", "density")
-    reach = max(0.05, 1.1 * max(abs(error).max() for error in errors.values()))
-    for (name, error), colour, kind in zip(errors.items(), (ORANGE, BLUE), ("stepfilled", "step"), strict=True):
-        right.hist(error, 41, range=(-reach, reach), histtype=kind, color=colour, linewidth=1.6, label=name)  # type: ignore[arg-type]
+
+    reach = max(0.05, 1.1 * np.abs(list(errors.values())).max())
+    bins = np.linspace(-reach, reach, 42).tolist()
+    right.hist(errors["importance"], bins, histtype="stepfilled", color=ORANGE, linewidth=1.6, label="importance")
+    right.hist(errors["bridge"], bins, histtype="step", color=BLUE, linewidth=1.6, label="bridge")
     right.axvline(0, color=GREEN, label="exact")
     right.set_ylim(0, 1.4 * right.dataLim.y1)
     label(right, f"{RUNS} runs of each", "estimate of ln Z − exact ln Z", "runs")
     return figure
 
 
-def _sentence(width: float, peak: str, errors: dict[str, NDArray]) -> str:
-    "What the `errors` show."
-    importance, bridged = (np.sqrt(np.mean(error**2)) for error in errors.values())
-    if peak == NO_PEAK and width == 1:
-        return "The proposal is the posterior, so every draw gives the same ratio, and both methods are exact."
-    if peak == NO_PEAK:
-        cause = (
-            "too narrow, so its few draws in the tails carry large weights"
-            if width < 1
-            else "too wide, which wastes draws but gives none a large weight"
-        )
-        return f"The proposal is {cause}: importance sampling's error is {importance / bridged:.1f} times the bridge's."
-    # A run that misses the second peak is low by ln 2. One that is low by over half of that counts as having missed it.
-    low, low_bridged = (int(np.sum(error < -np.log(2) / 2)) for error in errors.values())
-    counts = f"importance sampling loses most of it in {low} of {RUNS} runs, and the bridge in {low_bridged}"
-    if peak == MISSED:
-        return f"No posterior draw shows the second peak, which holds half of the area: {counts}."
-    return f"Half of the posterior draws lie on the second peak, and tell the bridge of it: {counts}."
-
-# %% ../../nbs/explore/17_bridge_sampling.ipynb #a6552c15
 def _bridge_scene(width: float, peak: str, draws: int, seed: int) -> Scene:
     "Repeated runs of both methods, with a proposal `width` times as wide as the first peak."
-    exact, found = 0.0 if peak == NO_PEAK else np.log(2), _estimates(width, peak, draws, seed)
+    exact = 0.0 if peak == NO_PEAK else np.log(2)
+    found = _estimates(width, peak, draws, seed)
     errors = {name: estimates - exact for name, estimates in found.items()}
     first = ", ".join(f"{estimates[0]:z.3f} by {name} sampling" for name, estimates in found.items())
-    readings = {"ln Z in the first run": f"{first}, and exactly {exact:.3f}"} | {
-        f"Error of {name} sampling": f"{error.mean():+z.3f} on average, with a scatter of {error.std():.3f} between runs"
-        for name, error in errors.items()
-    }
+    readings = {"ln Z in the first run": f"{first}, and exactly {exact:.3f}"}
+    for name, error in errors.items():
+        scatter = f"with a scatter of {error.std():.3f} between runs"
+        readings[f"Error of {name} sampling"] = f"{error.mean():+z.3f} on average, {scatter}"
     return Scene(_figure(width, peak, errors), _sentence(width, peak, errors), readings)
 
 # %% ../../nbs/explore/17_bridge_sampling.ipynb #18176bbb

@@ -7,69 +7,78 @@ __all__ = ['WIDTHS', 'prediction']
 
 # %% ../../nbs/explore/18_predictive_scores.ipynb #c6db541a
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
-from scipy import special, stats
+from scipy import stats
 
 from ..core.plots import BLUE, GREY, ORANGE, SKY
-from .views import Explorer, Scene, label, log_scale, panels, round_numbers, slider
+from .views import Explorer, Scene, label, log_scale, normal_quantiles, panels, round_numbers, slider
 
 # %% ../../nbs/explore/18_predictive_scores.ipynb #c1cb17f1
+def _leads(y: NDArray, widths: ArrayLike) -> tuple[NDArray, NDArray]:
+    "For each of the prior's `widths`, the free mean's lead over the null in ln evidence and in the leave-one-out score."
+    n, total, tau2 = len(y), y.sum(), np.atleast_1d(widths) ** 2.0
+    log_factor = (total**2 / (n + 1 / tau2) - np.log1p(n * tau2)) / 2
+    v = 1 / (n - 1 + 1 / tau2[:, None])
+    left_out = stats.norm.logpdf(y, v * (total - y), np.sqrt(1 + v))  # [width, observation]
+    return log_factor, (left_out - stats.norm.logpdf(y)).sum(axis=1)
+
+# %% ../../nbs/explore/18_predictive_scores.ipynb #33484bf1
+_SLIGHT = 0.25  # a lead that stands for odds of under 1.3 to 1
+
+
+def _sentence(log_factor: float, loo: float) -> str:
+    "Whether the two leads agree."
+    if max(abs(log_factor), abs(loo)) < _SLIGHT:
+        return "The two models predict these data almost alike, so neither score can tell them apart."
+    by_evidence = "the free mean" if log_factor > 0 else "the null"
+    by_loo = "the free mean" if loo > 0 else "the null"
+    if by_evidence == by_loo:
+        return f"Both scores prefer {by_loo}."
+    return f"They disagree: the evidence prefers {by_evidence}, and leave-one-out prefers {by_loo}."
+
+# %% ../../nbs/explore/18_predictive_scores.ipynb #46b7f6cf
 WIDTHS = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000]
 
 
-def _sample(n: int, effect: float) -> NDArray:
-    return effect + special.ndtri((np.arange(n) + 0.5) / n)
+def _draw_densities(axes: Axes, y: NDArray, width: float) -> None:
+    "The prior of this `width`, and the posterior."
+    reach = y.mean() + 5 / np.sqrt(len(y))
+    mean = np.union1d(np.linspace(-reach, reach, 401), width * np.linspace(-4, 4, 81))  # fine within a thin prior too
+    variance = 1 / (len(y) + width**-2.0)
+    posterior = stats.norm.pdf(mean, variance * y.sum(), np.sqrt(variance))
+    axes.fill_between(mean, posterior, color=SKY, label="posterior")
+    axes.plot(mean, stats.norm.pdf(mean, 0, width), "--", color="black", linewidth=1.3, label="prior")
+    axes.axvline(0, color=GREY, linewidth=0.8, label="the null")
+    axes.set(xlim=(-reach, reach), ylim=(0, 1.4 * posterior.max()))
+    label(axes, f"{len(y):,} observations that average {y.mean():z.2f}", "mean, μ", "density")
 
 
-def _leads(y: NDArray, widths: ArrayLike) -> tuple[NDArray, NDArray]:
-    "For each of the prior's `widths`, the free mean's lead over the null in ln evidence and in the leave-one-out score."
-    n, prior = len(y), np.atleast_1d(widths) ** 2.0
-    log_factor = (y.sum() ** 2 / (n + 1 / prior) - np.log1p(n * prior)) / 2
-    variance = 1 / (n - 1 + 1 / prior[:, None])  # of the mean, given all observations but one
-    left_out = stats.norm.logpdf(y, variance * (y.sum() - y), np.sqrt(1 + variance))
-    return log_factor, (left_out - stats.norm.logpdf(y)).sum(axis=1)
-
-# %% ../../nbs/explore/18_predictive_scores.ipynb #35f3e4d4
-def _figure(y: NDArray, width: float) -> Figure:
-    "The prior and the posterior at `width`, and both leads at every width."
-    figure, (left, right) = panels()
-    variance, reach = 1 / (len(y) + width**-2.0), y.mean() + 5 / np.sqrt(len(y))
-    mean = np.union1d(np.linspace(-reach, reach, 401), width * np.linspace(-4, 4, 81))
-    posterior, prior = stats.norm.pdf(mean, variance * y.sum(), np.sqrt(variance)), stats.norm.pdf(mean, 0, width)
-    left.fill_between(mean, posterior, color=SKY, label="posterior")
-    left.plot(mean, prior, "--", color="black", linewidth=1.3, label="prior")
-    left.axvline(0, color=GREY, linewidth=0.8, label="the null")
-    left.set(xlim=(-reach, reach), ylim=(0, 1.4 * posterior.max()))
-    label(left, f"{len(y):,} observations that average {y.mean():z.2f}", "mean, μ", "density")
+def _draw_leads(axes: Axes, y: NDArray, width: float) -> None:
+    "Both leads against the prior's width, with a mark at `width`."
     widths = np.union1d(np.geomspace(WIDTHS[0], WIDTHS[-1], 60), [width])
     leads, here = _leads(y, widths), int(np.searchsorted(widths, width))
-    right.axhline(0, color=GREY, linewidth=0.8)
-    right.plot(widths, leads[0], "o-", color=BLUE, markevery=[here], label="ln Bayes factor")
-    right.plot(widths, leads[1], "s--", color=ORANGE, markevery=[here], label="leave-one-out")
-    log_scale(right)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.plot(widths, leads[0], "o-", color=BLUE, markevery=[here], label="ln Bayes factor")
+    axes.plot(widths, leads[1], "s--", color=ORANGE, markevery=[here], label="leave-one-out")
+    log_scale(axes)
     low, high = np.min(leads), np.max(leads)
-    right.set_ylim(low - 0.08 * (high - low), high + 0.4 * (high - low))
-    label(right, "Above zero, the free mean is preferred", "the prior's standard deviation", "lead over the null")
-    return figure
+    axes.set_ylim(low - 0.08 * (high - low), high + 0.4 * (high - low))
+    label(axes, "Above zero, the free mean is preferred", "the prior's standard deviation", "lead over the null")
 
-
+# %% ../../nbs/explore/18_predictive_scores.ipynb #a757da06
 def _prediction_scene(width: float, n: int, effect: float) -> Scene:
     "A free mean with a prior of this `width` against a mean of zero, for `n` observations that average `effect`."
-    y = _sample(n, effect)
+    y = effect + normal_quantiles(n)
     (log_factor, wider_factor), (loo, wider_loo) = _leads(y, [width, 10 * width])
-    by_evidence, by_loo = ("the free mean" if lead > 0 else "the null" for lead in (log_factor, loo))
-    if max(abs(log_factor), abs(loo)) < 0.25:  # odds of under 1.3 to 1
-        sentence = "The two models predict these data almost alike, so neither score can tell them apart."
-    elif by_evidence == by_loo:
-        sentence = f"Both scores prefer {by_loo}."
-    else:
-        sentence = f"They disagree: the evidence prefers {by_evidence}, and leave-one-out prefers {by_loo}."
+    figure, (left, right) = panels()
+    _draw_densities(left, y, width)
+    _draw_leads(right, y, width)
     readings = {
         "The free mean's lead": f"exactly {log_factor:z.2f} in ln evidence, and {loo:z.2f} by leave-one-out",
         "A prior ten times as wide would move them by": f"{wider_factor - log_factor:+z.2f} and {wider_loo - loo:+z.2f}",
     }
-    return Scene(_figure(y, width), sentence, readings)
+    return Scene(figure, _sentence(log_factor, loo), readings)
 
 # %% ../../nbs/explore/18_predictive_scores.ipynb #a7970813
 def prediction(width: float = 1, n: int = 50, effect: float = 0.4) -> Explorer:

@@ -13,23 +13,26 @@ from scipy import special
 
 from ..averaging import model_average
 from ..core.plots import BLUE, GREY, ORANGE
-from .views import Explorer, Scene, label, menu, panels, seed_slider, slider
+from .views import Explorer, Scene, label, menu, normal_quantiles, panels, seed_slider, slider
 
 # %% ../../nbs/explore/20_selected_intervals.ipynb #14d4cd60
-CHARGES = {"AIC": 1.0, "BIC, with 100 observations": np.log(100) / 2}  # for a parameter, in ln L
+CHARGES = {"AIC": 1.0, "BIC, with 100 observations": np.log(100) / 2}  # c: for a parameter, in ln L
 _REACH = special.ndtri(0.975)  # of a 95% interval, in standard errors
 
 
 def _intervals(z: NDArray, rho: float, criterion: str) -> tuple[NDArray, NDArray]:
     "The move from the unadjusted estimate, and half of the interval's length. The first axis is (selected, averaged)."
     lead = z**2 / 2 - CHARGES[criterion]
-    weight = np.array([lead > 0, special.expit(lead)])
-    moves, variances = np.array([0 * z, -rho * z]), np.array([np.full_like(z, 1 - rho**2), np.ones_like(z)])
-    move, se = model_average(np.array([1 - weight, weight]), moves[:, None], variances[:, None])
+    w = np.array([lead > 0, special.expit(lead)])
+    # In these three, the first axis is the model: without the covariate, and with it.
+    weights = np.array([1 - w, w])
+    moves = np.array([np.zeros_like(z), -rho * z])
+    variances = np.array([np.full_like(z, 1 - rho**2), np.ones_like(z)])
+    move, se = model_average(weights, moves[:, None], variances[:, None])
     return move, _REACH * se
 
-# %% ../../nbs/explore/20_selected_intervals.ipynb #1c529680
-_QUANTILES = special.ndtri((np.arange(1000) + 0.5) / 1000)  # enough for a tenth of a percent
+# %% ../../nbs/explore/20_selected_intervals.ipynb #57ec1252
+_QUANTILES = normal_quantiles(1000)  # enough for a tenth of a percent
 
 
 def _coverage(effects: NDArray, rho: float, criterion: str) -> NDArray:
@@ -38,29 +41,38 @@ def _coverage(effects: NDArray, rho: float, criterion: str) -> NDArray:
     bias, spread = rho * effects[:, None] + move, np.sqrt(1 - rho**2)
     return np.mean(special.ndtr((half - bias) / spread) - special.ndtr((-half - bias) / spread), axis=-1)
 
-# %% ../../nbs/explore/20_selected_intervals.ipynb #48767763
+# %% ../../nbs/explore/20_selected_intervals.ipynb #833e8f7b
 EFFECTS, _STUDIES = np.linspace(0, 6, 25), 25
+_WAYS = [("the better model", ORANGE, "s--"), ("averaged", BLUE, "o-")]
 
 
 def _figure(effect: float, rho: float, criterion: str, seed: int) -> Figure:
     "Both intervals in some studies, and their coverage at every effect."
     figure, (left, right) = panels()
-    noise, other = np.random.default_rng(seed).normal(size=(2, _STUDIES))
-    move, half = _intervals(effect + noise, rho, criterion)
-    centre, effects = rho * effect + np.sqrt(1 - rho**2) * other + move, np.union1d(EFFECTS, [effect])
-    covered, here = 100 * _coverage(effects, rho, criterion), int(np.searchsorted(effects, effect))
-    right.axhline(95, color=GREY, linewidth=0.8)
-    for way, (name, colour, style) in enumerate([("the better model", ORANGE, "s--"), ("averaged", BLUE, "o-")]):
-        place, missed = np.arange(1, _STUDIES + 1) + 0.36 * (way - 0.5), abs(centre[way]) > half[way]
-        left.vlines(place, centre[way] - half[way], centre[way] + half[way], colour, linewidth=2, label=name)
-        left.plot(place[missed], centre[way][missed], "x", color="black", markersize=5)
-        right.plot(effects, covered[way], style, color=colour, markevery=[here])
+    noise_of_z, noise_of_b = np.random.default_rng(seed).normal(size=(2, _STUDIES))
+    moves, halves = _intervals(effect + noise_of_z, rho, criterion)
+    b = rho * effect + np.sqrt(1 - rho**2) * noise_of_b
+    for way, (name, colour, _) in enumerate(_WAYS):
+        place = np.arange(1, _STUDIES + 1) + 0.36 * (way - 0.5)  # side by side
+        centre, half = b + moves[way], halves[way]
+        missed = abs(centre) > half
+        left.vlines(place, centre - half, centre + half, colour, linewidth=2, label=name)
+        left.plot(place[missed], centre[missed], "x", color="black", markersize=5)
     left.axhline(0, color="black", linewidth=0.8)
     left.set_ylim(-5, 7.5)
-    right.set_ylim(25, 101)
     label(left, "95% intervals. A cross marks one that misses", "study", "estimate less the truth")
+
+    effects = np.union1d(EFFECTS, [effect])
+    here = int(np.searchsorted(effects, effect))
+    right.axhline(95, color=GREY, linewidth=0.8)
+    for covered, (_, colour, style) in zip(_coverage(effects, rho, criterion), _WAYS, strict=True):
+        right.plot(effects, 100 * covered, style, color=colour, markevery=[here])
+    right.set_ylim(25, 101)
     label(right, "How often they cover the truth", "the covariate's effect, in standard errors", "coverage, %")
     return figure
+
+# %% ../../nbs/explore/20_selected_intervals.ipynb #d9976122
+_NEARLY_95 = 0.94
 
 
 def _selection_scene(effect: float, correlation: float, criterion: str, seed: int) -> Scene:
@@ -68,14 +80,15 @@ def _selection_scene(effect: float, correlation: float, criterion: str, seed: in
     selected, averaged = _coverage(np.array([effect]), correlation, criterion)[:, 0]
     if correlation == 0:
         sentence = "The covariate is uncorrelated with our predictor, so both models give one interval."
-    elif selected > 0.94:
+    elif selected > _NEARLY_95:
         sentence = "Here the choice does little harm: the better model's interval covers about as often as it promises."
     else:
         sentence = f"The better model's interval promises to miss in 5% of studies, and misses in {1 - selected:.0%}."
-    bar = np.sqrt(2 * CHARGES[criterion])
+    bar = np.sqrt(2 * CHARGES[criterion])  # that |z| must pass
+    kept = special.ndtr(effect - bar) + special.ndtr(-effect - bar)
     readings = {
         "Coverage": f"{selected:.0%} for the better model, and {averaged:.0%} for the average",
-        "The covariate is kept": f"in exactly {special.ndtr(effect - bar) + special.ndtr(-effect - bar):.1%} of studies",
+        "The covariate is kept": f"in exactly {kept:.1%} of studies",
     }
     return Scene(_figure(effect, correlation, criterion, seed), sentence, readings)
 
