@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ...core.model.parameters import Parameter
 from ..families.distributions import FAMILIES, Distribution, Mean
 from ..families.measurements import Normal
-from .formula_likelihood import row_distribution
+from .conditional_rows import row_distribution
 from .formula_specification import Specification
 from ..population.arguments import PopulationParameters
 from ..population.population_model import PopulationModel, PopulationStructure

@@ -24,7 +24,7 @@ from ...core.base.errors import ModselError
 from ...core.model.nesting import independent, spans
 from .codings import MOST_COLUMNS, poly
 from .design import Design, short_name, unique_names
-from .formula_maximum import orthonormal
+from .formula_coordinates import orthonormal
 from .formula_specification import PlacedTerm, Specification, root_of
 from .notation import Node, Term, Terms
 from ..shared.intervals import signed_power

@@ -22,8 +22,11 @@ from ...core.base.errors import ModselError
 from ...core.model.nesting import independent
 from ...core.base.text import listed
 from .conversion import as_study
-from .formula_likelihood import EffectsMode, residualized
-from .formula_maximum import EXACT_FIT, FormulaCoordinates, FormulaOptimum, jacobian, profile_curve
+from .formula_likelihood import EffectsMode
+from .profiled_likelihood import residualized
+from .formula_coordinates import FormulaCoordinates, jacobian
+from .formula_profiles import profile_curve
+from .formula_search import EXACT_FIT, FormulaOptimum
 from modsel.mixed.formulas.formula_predictions import (
     draw_responses,
     group_rows,
@@ -50,7 +53,7 @@ _SEPARATION = 1e-5  # of the rows' total gain in η along a direction of length 
 @np.errstate(all="ignore")
 def separated(coordinates: FormulaCoordinates) -> bool:
     "Whether the likelihood rises without end in some direction of the fixed effects and the thresholds."
-    rows, x, levels = coordinates.spec.likelihood.rows, coordinates.columns.T, coordinates.spec.response.levels
+    rows, x, levels = coordinates.spec.likelihood.rows, coordinates.line.columns.T, coordinates.spec.response.levels
     family, (least, most) = rows.family, rows.family.link.mean(np.array([-np.inf, np.inf]))
     if family.kind != "probability" or least != 0:
         return False
@@ -94,7 +97,7 @@ def summarize(coordinates: FormulaCoordinates, optimum: FormulaOptimum) -> PeakS
     named, edge, roots = (
         dict(zip(spec.names, values, strict=True)),
         set(),
-        coordinates.roots(x[None, coordinates.random]),
+        coordinates.terms.roots(x[None, coordinates.random]),
     )
     correlations = iter(spec.effects.correlations)
     for term in spec.effects.terms:
@@ -112,7 +115,7 @@ def summarize(coordinates: FormulaCoordinates, optimum: FormulaOptimum) -> PeakS
     if spec.series and not spec.series.signed and not x[coordinates.serial]:
         edge.add(PHI)
         notes.append(f"{PHI} is 0, on the boundary: neighbouring errors are no more alike than others.")
-    if coordinates.reaches_poisson and not x[coordinates.own]:
+    if coordinates.family.reaches_poisson and not x[coordinates.own]:
         edge.add("theta")
         notes.append("theta is infinite, on the boundary: the counts vary no more than a Poisson's.")
     spread = np.sqrt(np.vecdot(slopes @ optimum.covariance, slopes))

@@ -25,7 +25,8 @@ from ...core.model.results import Evidence
 from ...core.base.weights import effective_size, log_mean
 from ...core.base.workers import Progress
 from .default_priors import Standardized, meanings
-from .formula_likelihood import EffectsMode, choose_rule, group_logliks, integrate, normal_pairs
+from .accurate_likelihood import choose_rule, group_logliks, integrate, normal_pairs
+from .formula_likelihood import EffectsMode
 from .formula_maximum import FEW_DRAWS, MOST_DENSITIES
 from .formula_specification import Specification
 from ..population.subject_integrals import Rule, finer_grids

@@ -37,14 +37,11 @@ from modsel.mixed.formulas.fitted_formula import (
     with_own_columns,
 )
 from .formula_evidence import CorrectedMarginal, by_quadrature, logliks, modes
-from .formula_likelihood import STEP, SparseLikelihood, choose_rule, group_logliks
-from modsel.mixed.formulas.formula_maximum import (
-    FormulaCoordinates,
-    FormulaOptimum,
-    accurate_optimum,
-    laplace_optimum,
-    linear_optimum,
-)
+from .accurate_likelihood import choose_rule, group_logliks
+from .formula_likelihood import STEP, SparseLikelihood
+from .formula_coordinates import FormulaCoordinates
+from .formula_maximum import accurate_optimum, laplace_optimum, linear_optimum
+from .formula_search import FormulaOptimum
 from .formula_predictions import draw_responses, written_out
 from .formula_specification import Specification, boundaries, specify
 from .serial_correlation import PHI

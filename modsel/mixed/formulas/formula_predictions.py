@@ -19,9 +19,10 @@ from scipy import special
 
 from ...core.base.errors import ModselError
 from ...core.model.nesting import independent
-from .cholesky import apply, product
+from .layout import apply, product
 from .design import Design, Matrices
-from .formula_likelihood import STEP, ConditionalRows, EffectsMode
+from .conditional_rows import ConditionalRows
+from .formula_likelihood import STEP, EffectsMode
 from .formula_specification import Specification
 from .serial_correlation import SerialRows, carried
 from ..read.study_tables import Source

@@ -33,7 +33,7 @@ from modsel.core.model.nesting import (
 )
 from ..families.distributions import FAMILIES
 from ..families.measurements import Normal
-from .cholesky import Factor, Layout, Roots
+from .layout import Factor, Roots, lay_out
 from modsel.mixed.formulas.design import (
     Design,
     RandomBlock,
@@ -44,7 +44,8 @@ from modsel.mixed.formulas.design import (
     same_groups,
     unique_names,
 )
-from .formula_likelihood import ConditionalRows, Responses, Setting, SparseLikelihood
+from .conditional_rows import ConditionalRows, Responses
+from .formula_likelihood import Setting, SparseLikelihood
 from .notation import Formula, Node, read_formula
 from .serial_correlation import PHI, SerialRows, TimeSeries, read_correlation, time_series
 from .variables import numbers
@@ -124,7 +125,7 @@ class RandomEffects:
             self.terms.append(PlacedTerm(block, own, factor, slice(start, start + len(own)), basis))
         self.variances = [f"omega_{name}" for name in self.names]
         self.correlations = unique_names(name for term in self.terms for name in term.correlations)
-        self.layout = Layout(self.factors(blocks, series.codes if series else np.arange(n)), neighbours)
+        self.layout = lay_out(self.factors(blocks, series.codes if series else np.arange(n)), neighbours)
 
     def factors(self, blocks: Sequence[RandomBlock], series: NDArray) -> list[Factor]:
         "The factors of these rows, or of the same terms on others. `series` numbers each row's."

@@ -19,7 +19,8 @@ from ...core.model.space import Space
 from ...core.optimize.bfgs import maximize_many
 from ...core.optimize.curvature import hessian_from_values
 from ...core.proposals.densities import student
-from .cholesky import Cholesky, apply
+from .cholesky import Cholesky
+from .layout import apply
 from .default_priors import Standardized
 
 # %% ../../../nbs/mixed/formulas/18_subset_evidences.ipynb #9847e015

@@ -20,8 +20,11 @@ from ...core.base.weights import log_sum
 from ...core.compare.model_sums import Landscape
 from ...core.optimize.bfgs import InverseHessian, maximize
 from ...core.optimize.curvature import hessian_from_gradients
-from .formula_likelihood import STEP, choose_rule
-from .formula_maximum import FormulaCoordinates, FormulaOptimum, FormulaPoint, laplace_point
+from .accurate_likelihood import choose_rule
+from .formula_likelihood import STEP
+from .formula_coordinates import FormulaCoordinates
+from .formula_maximum import laplace_point
+from .formula_search import FormulaOptimum, FormulaPoint
 from ..population.subject_integrals import Rule, finer_grids
 
 # %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #4b19fc5a
@@ -144,8 +147,10 @@ def quadrature_point(
     moves = STEP * np.eye(len(x))[coordinates.own.start : coordinates.random.start]
     extra = [(expected(x + move) - expected(x - move)) / (2 * STEP) for move in moves]
     slopes = np.where(shares > 0, shares * rows.derivatives(eta, at.extra)[0], 0)
-    random = coordinates.root_gradient(x[coordinates.random], [z.T @ np.einsum("ni,niq->iq", slopes, u[:, codes])])
-    return FormulaPoint(x, value, np.r_[coordinates.unit * coordinates.columns @ slopes.sum(0), extra, random], mode.u)
+    random = coordinates.terms.gradient(x[coordinates.random], [z.T @ np.einsum("ni,niq->iq", slopes, u[:, codes])])
+    return FormulaPoint(
+        x, value, np.r_[coordinates.line.unit * coordinates.line.columns @ slopes.sum(0), extra, random], mode.u
+    )
 
 # %% ../../../nbs/mixed/formulas/17_subset_fits.ipynb #b81f5fb2
 _GAP = 0.002  # of ln L: what a finer quadrature may change, and what a search may leave to its last, untaken step
@@ -158,18 +163,18 @@ class WarmFits:
 
     def __init__(self, coordinates: FormulaCoordinates, optimum: FormulaOptimum, exact: bool) -> None:
         self.coordinates, self.optimum, self.exact = coordinates, optimum, exact
-        self.curvature, self.to_x = np.linalg.inv(optimum.covariance), np.linalg.inv(coordinates.to_beta)
+        self.curvature, self.to_x = np.linalg.inv(optimum.covariance), np.linalg.inv(coordinates.line.to_beta)
         self.peaks: dict[bytes, tuple[FormulaPoint, NDArray, Rule | None]] = {}  # with its distance from the guess
         self.checked: dict[int, NDArray] = {}  # by its number of nodes, the variances at which a rule was fine enough
         self.even = np.zeros(len(optimum.x), bool)  # the coordinates whose sign means nothing
-        self.even[coordinates.random] = coordinates.diagonal
+        self.even[coordinates.random] = coordinates.terms.diagonal
         self.even[coordinates.own] = coordinates.spec.family == "negative_binomial"
 
     def _subspace(self, kept: NDArray) -> tuple[NDArray, NDArray]:
         "The guess at the peak of the model of the `kept` columns, and the directions in which it may move."
         coordinates, origin = self.coordinates, self.optimum.x.copy()
         axes = linalg.block_diag(np.linalg.qr(self.to_x[:, kept])[0], np.eye(len(origin) - len(kept)))
-        origin[coordinates.fixed] = -coordinates.first / coordinates.unit
+        origin[coordinates.fixed] = -coordinates.line.first / coordinates.line.unit
         pull = axes.T @ self.curvature
         return origin + axes @ np.linalg.solve(pull @ axes, pull @ (self.optimum.x - origin)), axes
 
