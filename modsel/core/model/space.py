@@ -70,6 +70,19 @@ class Space:
         law = self.laws[name]
         return law.given(values, count) if hasattr(law, "given") else law
 
+    def columns(self, names: list[str]) -> NDArray:
+        "The columns of `x` that belong to the parameters `names`."
+        return np.r_[(np.zeros(0, int), *(self.slices[name] for name in names))]
+
+    def levels(self, names: list[str]) -> list[list[str]]:
+        "The hierarchical parameters `names` in groups, each of which depends on none of its own or of a later group."
+        depth: dict[str, int] = {}
+        levels: dict[int, list[str]] = {}
+        for name in names:
+            depth[name] = 1 + max((depth.get(parent, 0) for parent in self.children[name].parents), default=0)
+            levels.setdefault(depth[name], []).append(name)
+        return [levels[level] for level in sorted(levels)]
+
     def parent_values(self, x: NDArray) -> dict[str, NDArray]:
         "The values at each row of `x` of only those parameters on which priors depend."
         values: dict[str, NDArray] = {}

@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 from ..model.protocol import Values
 from ..model.space import Space
 from ..model.target import Target
+from .transforms import TINY
 
-# %% ../../../nbs/core/proposals/04_symmetry.ipynb #52d56c29
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #e52b340a
 class Relabelling(NamedTuple):
     "Permutes the components of rows of free coordinates."
 
@@ -33,10 +34,9 @@ class Relabelling(NamedTuple):
         values, flat = self.space.unpack(x), self.space.flat(x)
         order = np.broadcast_to(order, (len(x), self.layout.shape[1]))
         flat[:, self.layout] = np.take_along_axis(flat[:, self.layout], order[:, None], axis=2)
-        parts = np.split(flat, np.cumsum([value[0].size for value in values.values()])[:-1], axis=1)
-        return self.space.pack(
-            {name: part.reshape(values[name].shape) for name, part in zip(values, parts, strict=True)}
-        )
+        ends = np.cumsum([value[0].size for value in values.values()])
+        parts = zip(values, np.split(flat, ends[:-1], axis=1), strict=True)
+        return self.space.pack({name: part.reshape(values[name].shape) for name, part in parts})
 
     def order(self, x: NDArray) -> NDArray:
         "For each row, the order that makes its key rise."
@@ -46,30 +46,49 @@ class Relabelling(NamedTuple):
         "Each row with its components in a random order."
         return self.permuted(x, rng.random((len(x), self.layout.shape[1])).argsort(1))
 
-# %% ../../../nbs/core/proposals/04_symmetry.ipynb #e52b340a
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #6e6d6b20
+def _blocks(space: Space, x: NDArray) -> list[NDArray]:
+    "The columns of the flat values in each block. Fixed parameters are in none."
+    arrays, start = [], 0
+    families: dict[str, list[int]] = {}
+    for name, (value,) in space.unpack(x[:1]).items():
+        columns = start + np.arange(value.size).reshape(value.shape)
+        start += value.size
+        if not space.laws[name].size:
+            continue
+        if value.size > 1:
+            arrays.append(columns)
+        else:
+            stem = re.sub(r"\d+|_[a-z]$", "", name) if len(name) > 1 else ""
+            families.setdefault(stem, []).append(columns.item())
+    return arrays + [np.array(family) for family in families.values() if len(family) > 1]
+
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #af561d47
 _MOST_COMPONENTS = 12  # longer axes are groups or coefficients, and seldom labels
+
+
+def _ways(block: NDArray, count: int) -> list[NDArray]:
+    "The rows that a `block` might add to a layout of `count` components. The last choice is none."
+    ways = []
+    if block.size % count == 0:
+        ways.append(block.reshape(-1, count))
+        if block.size > count:
+            ways.append(block.reshape(count, -1).T)
+    return [*ways, np.zeros((0, count), int)]
 
 
 def _layouts(space: Space, x: NDArray) -> Iterator[NDArray]:
     "Every way to share out the values among components, those that move the most first."
-    blocks, families, start = [], {}, 0  # type: ignore[var-annotated]
-    for name, (value,) in space.unpack(x[:1]).items():
-        columns, start = start + np.arange(value.size).reshape(value.shape), start + value.size
-        if space.laws[name].size and value.size > 1:
-            blocks.append(columns)
-        elif space.laws[name].size:
-            families.setdefault(re.sub(r"\d+|_[a-z]$", "", name) if len(name) > 1 else "", []).append(columns.item())
-    blocks += [np.array(family) for family in families.values() if len(family) > 1]
+    blocks = _blocks(space, x)
     for count in range(_MOST_COMPONENTS, 1, -1):
         if any(count in block.shape for block in blocks):
-            options = []
-            for block in blocks:
-                fits = block.size % count == 0
-                ways = (
-                    [block.reshape(-1, count), block.reshape(count, -1).T][: 1 + (block.size > count)] if fits else []
-                )
-                options.append([*ways, np.zeros((0, count), int)])
-            yield from (layout for choice in itertools.product(*options) if len(layout := np.vstack(choice)))
+            for choice in itertools.product(*(_ways(block, count) for block in blocks)):
+                layout = np.vstack(choice)
+                if len(layout):
+                    yield layout
+
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #aed6776c
+_RELATIVE, _ABSOLUTE = 1e-9, 1e-6  # differences that come from adding the same terms in another order
 
 
 @np.errstate(all="ignore")
@@ -79,18 +98,36 @@ def invariant(
     x: NDArray,  # The rows at which to try it
 ) -> tuple[bool, bool]:
     "Whether relabelling leaves the prior as it is, and whether it so leaves the likelihood."
-    labels, before, prior = np.arange(relabelling.layout.shape[1]), target(x), True
-    for order in np.unique([np.r_[1, 0, labels[2:]], np.roll(labels, 1)], axis=0):
+    labels = np.arange(relabelling.layout.shape[1])
+    swap, rotation = np.r_[1, 0, labels[2:]], np.roll(labels, 1)
+    log_prior, loglik = target(x)
+    keeps_prior = True
+    for order in np.unique([swap, rotation], axis=0):
         moved = relabelling.permuted(x, order)
-        back = relabelling.permuted(moved, np.argsort(order))
-        if not np.allclose(back, x, atol=1e-6) or not np.allclose((after := target(moved))[1], before[1], 1e-9, 1e-6):
+        if not np.allclose(relabelling.permuted(moved, np.argsort(order)), x, atol=_ABSOLUTE):
             return False, False
-        prior = prior and np.allclose(after[0], before[0], 1e-9, 1e-6)
-    return prior, True
+        new_prior, new_loglik = target(moved)
+        if not np.allclose(new_loglik, loglik, _RELATIVE, _ABSOLUTE):
+            return False, False
+        keeps_prior = keeps_prior and np.allclose(new_prior, log_prior, _RELATIVE, _ABSOLUTE)
+    return keeps_prior, True
 
-# %% ../../../nbs/core/proposals/04_symmetry.ipynb #ef152cfa
-_MOST_LAYOUTS = 200  # ways to assign parameters to components that are tried, at two calls each
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #f209f182
 _DISTINCT_COPY = 3  # posterior standard deviations from a mode to its relabelled copy. Nearer, the two are one hill
+
+
+def _key_first(layout: NDArray, values: NDArray, sd: NDArray) -> NDArray | None:
+    "The `layout` with its best key first, or None if it makes no copies of the mode that has these flat `values`."
+    ranked = np.take_along_axis(layout, values[layout].argsort(1), axis=1)
+    gaps = np.diff(values[ranked]) / (np.hypot(sd[ranked[:, 1:]], sd[ranked[:, :-1]]) + TINY**2)
+    continuous = (sd[layout] > 0).all(1)  # a discrete key would tie
+    score = np.where(continuous, np.log1p(gaps).sum(1), -1)
+    distance = gaps[score.argmax()].sum() * np.sqrt(2)  # a swap moves both of two components
+    return layout[np.argsort(-score)] if distance > _DISTINCT_COPY and continuous.any() else None
+
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #05002858
+_MOST_LAYOUTS = 200  # ways to assign parameters to components that are tried, at two calls each
+_NUDGE = 1e-3  # of an axis: a step that carries the posterior's widths from the coordinates to the values
 
 
 def find_relabelling(
@@ -102,19 +139,19 @@ def find_relabelling(
     "A relabelling that makes copies of `mode` and keeps the likelihood, if there is one; and whether it keeps the prior."
     space, rows = target.space, np.vstack([mode, draws])
     values = space.flat(mode[None])[0]
-    sd = np.linalg.norm(space.flat(mode + 1e-3 * axes.T) - values, axis=0) / 1e-3
+    sd = np.linalg.norm(space.flat(mode + _NUDGE * axes.T) - values, axis=0) / _NUDGE
     for layout in itertools.islice(_layouts(space, rows), _MOST_LAYOUTS):
-        ranked = np.take_along_axis(layout, values[layout].argsort(1), axis=1)
-        apart = np.diff(values[ranked]) / (np.hypot(sd[ranked[:, 1:]], sd[ranked[:, :-1]]) + 1e-300)
-        continuous = (sd[layout] > 0).all(1)  # a discrete key would tie
-        score = np.where(continuous, np.log1p(apart).sum(1), -1)
-        if apart[score.argmax()].sum() * np.sqrt(2) > _DISTINCT_COPY and continuous.any():
-            relabelling = Relabelling(space, layout[np.argsort(-score)])
-            if invariant(target, relabelling, rows[:1])[1] and (both := invariant(target, relabelling, rows))[1]:
-                return relabelling, both[0]
+        keyed = _key_first(layout, values, sd)
+        if keyed is None:
+            continue
+        relabelling = Relabelling(space, keyed)
+        if invariant(target, relabelling, rows[:1])[1]:
+            keeps_prior, keeps_likelihood = invariant(target, relabelling, rows)
+            if keeps_likelihood:
+                return relabelling, keeps_prior
     return None, False
 
-# %% ../../../nbs/core/proposals/04_symmetry.ipynb #773d3c8b
+# %% ../../../nbs/core/proposals/04_symmetry.ipynb #9df8579d
 class SortedSpace(Space):
     "The space of a `relabelling`, with the prior confined to rows whose key rises."
 
@@ -129,9 +166,9 @@ class SortedSpace(Space):
         values, log_prior = self.relabelling.space.evaluate(x)
         flat = np.hstack([value.reshape(len(x), int(np.prod(value.shape[1:]))) for value in values.values()])
         key = flat[:, self.relabelling.layout[0]]
-        return values, np.where(
-            (key[:, 1:] >= key[:, :-1]).all(1), log_prior + scipy.special.gammaln(key.shape[1] + 1), -np.inf
-        )
+        rising = (key[:, 1:] >= key[:, :-1]).all(1)
+        log_copies = scipy.special.gammaln(key.shape[1] + 1)
+        return values, np.where(rising, log_prior + log_copies, -np.inf)
 
     def sorted(self, x: NDArray) -> NDArray:
         "Each row with its components in order."
