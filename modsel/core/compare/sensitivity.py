@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from ..base.errors import ModselError
 from ..base.text import RESOLVED, remarks
-from ..base.workers import Seed, child_seed, fix_seed
+from ..base.workers import Progress, Seed, child_seed, fix_seed
 from ..model.identity import check_same_data
 from ..model.results import Evidence
 
@@ -94,6 +94,7 @@ def sensitivity(
     se: float = 0.05,
     seed: Seed = None,
     n_jobs: int = 1,
+    progress: Progress | None = None,
 ) -> Sensitivity:
     """The Bayes factor of `a` over `b`, worked out afresh for each width of one prior.
 
@@ -111,6 +112,8 @@ def sensitivity(
         Repeats the run.
     n_jobs : int
         Workers that share the evidences, or -1 for one on each core.
+    progress : callable, optional
+        Called after each evidence with the number done, the total, and what was done.
 
     Returns
     -------
@@ -148,6 +151,8 @@ def sensitivity(
     results, rows = {}, []
     for key, area, said in spread_checked(work, list(variants), n_jobs, lambda key, area: (variants[key], [area])):
         results[key] = area
+        if progress:
+            progress(len(results), len(variants), f"{variants[key].name}, at {key[1]:g} times the width")
         notes += [*area.notes, *said]
     for factor in factors:
         first, second = (results[i, factor if i in owners else 1.0] for i in (0, 1))
