@@ -31,7 +31,8 @@ def stored(output: NotebookNode) -> list[NotebookNode]:
     if "image/png" in data:
         data["image/png"] = base64.b64encode(palette(base64.b64decode(data["image/png"]))[1]).decode()
     kept = nbformat.from_dict(as_still(output))
-    kept[0].get("data", {}).pop(WIDGET, None)  # a widget that has no picture leaves its text
+    for each in kept:
+        each.get("data", {}).pop(WIDGET, None)  # a widget that has no picture leaves its text
     return kept
 
 

@@ -246,13 +246,20 @@ class SceneView(widgets.VBox):
             sentence, *readings = scene.lines
             self.picture.value = scene.png or self.picture.value
             self.caption.value = text(sentence, "font-weight:600") + "".join(map(text, readings)) + scene.details
-            self.scene = scene
         except Exception as error:
-            self.scene, self.caption.value = None, alert(reason(error))
-        notes = self.scene.notes if self.scene else ()
-        self.notes.value = _notes(notes)
-        show_if(self.notes, notes)
-        show_if(self.picture, self.scene and self.scene.png)  # an old picture would mislead
+            return self.refuse(reason(error))
+        self.scene, self.notes.value = scene, _notes(scene.notes)
+        show_if(self.notes, scene.notes)
+        show_if(self.picture, scene.png)
+
+    def refuse(
+        self,
+        message: str,  # Why there is no scene
+    ) -> None:
+        "Show `message` alone, since an old picture would mislead."
+        self.scene, self.caption.value = None, alert(message)
+        show_if(self.notes, False)
+        show_if(self.picture, False)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         still = self.scene._repr_mimebundle_() if self.scene else {"text/plain": repr(self)}
