@@ -22,7 +22,8 @@ from numpy.typing import NDArray
 
 from .bridge import bridge
 from .posterior_search import NEGLIGIBLE, Modes, SearchingEstimator
-from ..optimize.peaks import reaches, spread_of
+from ..model.space import spread_of
+from ..optimize.peaks import reaches
 from ..proposals.score_matching import MOST_GLOBAL, ConditionalNormal, independent, match_scores
 from ..proposals.symmetry import SortedTarget
 from ..sampling.latent_chains import CrankNicolson, Hamiltonian, LatentChains, Posterior

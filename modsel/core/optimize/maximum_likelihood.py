@@ -233,7 +233,7 @@ def fit_from(
             raise ModselError(
                 f"The likelihood of '{model.name}' is zero at every start that was tried. Give better starts or priors."
             )
-        best, scale, near = found.peaks.x[0], found.scale, found.scanner.scales(found.peaks.x[:1])[0]
+        best, scale, near = found.peaks.x[0], found.scale, found.scales(found.peaks.x[:1])[0]
         if space.discrete.any():
             best = _best_discrete(target, best, near)
         search = _refine(_pinned(surface, best, space.discrete), best, near)
