@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
-from ..base.errors import ModselError, check_count
-from .estimator import SE, Outcome
 from numpy.random import Generator
 
+from ..base.errors import ModselError, check_count
 from .adaptive_bridge import AdaptiveBridge
 from .adaptive_importance import AdaptiveImportance
+from .estimator import SE, Outcome
 from .many_parameters import ScoreMatching
 from .posterior_search import Modes, SearchingEstimator
 from ..model.target import OutOfBudget
@@ -23,11 +23,27 @@ from ..optimize.peaks import MANY
 from ..proposals.symmetry import SortedTarget
 
 # %% ../../../nbs/core/evidence/07_automatic.ipynb #f4e6ace5
-BUDGET = 3_000_000  # about a minute of a cheap vectorised likelihood
 _TEMPERING_CALLS = 10_000  # for each parameter and one more: a budget that leaves room for tempering
 _LEAST_TEMPERING = 1 / 3  # of those calls, below which tempering is not begun
 _MOST_TEMPERED = 120  # parameters, up to which the default budget lets tempering follow a failed run from gradients
 _MOST_FROM_PROPOSAL = 10  # parameters. With more, tempering from a model's own proposal is about as cheap
+
+
+def _suits_gradients(modes: Modes) -> bool:
+    "Whether there are many parameters, along all of which gradients can lead, and no proposal to start from."
+    target = modes.target
+    return target.size > MANY and not (
+        modes.proposal or isinstance(target, SortedTarget) or target.space.discrete.any()
+    )
+
+
+def _is_simple(modes: Modes) -> bool:
+    "Whether importance sampling alone is likely to pass its checks."
+    if modes.search.grids:
+        return False
+    if modes.proposal:
+        return modes.target.size <= _MOST_FROM_PROPOSAL
+    return len(modes.all) == 1 and modes.all[0].smooth
 
 
 def estimators_for(
@@ -36,17 +52,50 @@ def estimators_for(
     limited: bool,  # Whether the user has set a limit
 ) -> list[SearchingEstimator]:
     "The estimators to try, in their order."
-    target, size = modes.target, modes.target.size
-    if size > MANY and not (modes.proposal or isinstance(target, SortedTarget) or target.space.discrete.any()):
-        return [ScoreMatching(), AdaptiveBridge()] if size <= _MOST_TEMPERED and not limited else [ScoreMatching()]
-    if limited and (room := target.left / (_TEMPERING_CALLS * (size + 1))) < 1:
-        return [AdaptiveImportance(), AdaptiveBridge()] if room > _LEAST_TEMPERING else [AdaptiveImportance()]
-    if se > SE and not modes.search.grids:
-        simple = size <= _MOST_FROM_PROPOSAL if modes.proposal else len(modes.all) == 1 and modes.all[0].smooth
-        return [AdaptiveImportance(), AdaptiveBridge()] if simple else [AdaptiveBridge()]
+    size = modes.target.size
+    if _suits_gradients(modes):
+        can_temper = size <= _MOST_TEMPERED and not limited
+        return [ScoreMatching(), AdaptiveBridge()] if can_temper else [ScoreMatching()]
+    room = modes.target.left / (_TEMPERING_CALLS * (size + 1)) if limited else np.inf
+    if room <= _LEAST_TEMPERING:
+        return [AdaptiveImportance()]
+    if room < 1 or (se > SE and _is_simple(modes)):
+        return [AdaptiveImportance(), AdaptiveBridge()]
     return [AdaptiveBridge()]
 
-# %% ../../../nbs/core/evidence/07_automatic.ipynb #39c0166e
+# %% ../../../nbs/core/evidence/07_automatic.ipynb #692a04a2
+def _first_to_pass(
+    estimators: list[SearchingEstimator], modes: Modes, rng: Generator, se: float, limited: bool
+) -> Outcome:
+    "The outcome of the first that passes, or else of the last that ended. Raises `OutOfBudget` if none did."
+    found = None
+    for estimator in estimators:
+        try:
+            found = estimator.integrate(modes, rng, se)
+        except OutOfBudget:
+            break
+        if not found.problems and (found.estimate.se <= se or limited):
+            break
+    if found is None:
+        raise OutOfBudget
+    return found
+
+# %% ../../../nbs/core/evidence/07_automatic.ipynb #29fe6577
+def _judged(found: Outcome, se: float, limited: bool, limit: str) -> Outcome:
+    "`found`, with what must be said if the error was not reached, or the checks had no room, within the `limit`."
+    if found.estimate.se <= se and not (found.problems and limited):
+        return found
+    missed = f"The error is {found.estimate.se:.2g}, not {se:g}, within {limit}."
+    if limited and se >= SE and not found.problems:
+        return replace(found, notes=(*found.notes, missed))
+    cause = missed if found.estimate.se > se else f"The checks were not passed within {limit}."
+    problem = f"{cause} Raise it with `Automatic(budget=...)`, or ask for a larger `se`."
+    return replace(found, problems=(problem, *found.problems))
+
+# %% ../../../nbs/core/evidence/07_automatic.ipynb #806d740a
+BUDGET = 3_000_000  # about a minute of a cheap vectorised likelihood
+
+
 @dataclass(frozen=True)
 class Automatic(SearchingEstimator):
     """The default estimator: a search for modes, then bridge or importance sampling until the error is small enough.
@@ -83,28 +132,8 @@ class Automatic(SearchingEstimator):
         return self.budget < BUDGET or self.seconds is not None
 
     def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
-        found = None
-        for estimator in estimators_for(modes, se, self.limited):
-            try:
-                found = estimator.integrate(modes, rng, se)
-            except OutOfBudget:
-                break
-            if not found.problems and (found.estimate.se <= se or self.limited):
-                break
-        if found is None:
-            raise OutOfBudget
-        return self._judged(found, se)
-
-    def _judged(self, found: Outcome, se: float) -> Outcome:
-        "`found`, with what must be said if the error was not reached or the checks had no room."
-        limit = f"a budget of {self.budget:,} likelihood calls" + (f" and {self.seconds:g} s" if self.seconds else "")
-        if found.estimate.se <= se and not (found.problems and self.limited):
-            return found
-        text = f"The error is {found.estimate.se:.2g}, not {se:g}, within {limit}."
-        if self.limited and se >= SE and not found.problems:
-            return replace(found, notes=(*found.notes, text))
-        text = text if found.estimate.se > se else f"The checks were not passed within {limit}."
-        return replace(
-            found,
-            problems=(f"{text} Raise it with `Automatic(budget=...)`, or ask for a larger `se`.", *found.problems),
-        )
+        found = _first_to_pass(estimators_for(modes, se, self.limited), modes, rng, se, self.limited)
+        limit = f"a budget of {self.budget:,} likelihood calls"
+        if self.seconds:
+            limit += f" and {self.seconds:g} s"
+        return _judged(found, se, self.limited, limit)

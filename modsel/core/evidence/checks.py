@@ -9,16 +9,17 @@ __all__ = ['ALARM', 'ROUGH_ALARM', 'gap', 'disagreement', 'stone_gap', 'second_o
 import numpy as np
 from ..base.text import with_error
 from ..base.weights import weight_problems
-from .estimator import SE
-from ..model.results import Estimate
 from numpy.typing import NDArray
 
 from .bridge import Round
+from .estimator import SE
+from ..model.results import Estimate
 from ..model.target import Target
 from ..sampling.tempering import SMCSampler
 
 # %% ../../../nbs/core/evidence/03_checks.ipynb #43b9138d
 ALARM, ROUGH_ALARM = 3, 3.5  # standard errors
+_NO_ERROR = 1e-9  # added to the joint error, so that two exact estimates do not divide by zero
 
 
 def gap(
@@ -26,7 +27,7 @@ def gap(
     b: Estimate,  # Another, independent of it
 ) -> float:
     "How far `a` lies above `b`, in standard errors."
-    return (a.log_z - b.log_z) / (np.hypot(a.se, b.se) + 1e-9)
+    return (a.log_z - b.log_z) / (np.hypot(a.se, b.se) + _NO_ERROR)
 
 
 def disagreement(
@@ -58,8 +59,9 @@ def second_opinions(
     "The estimates that the bridge of the `latest` round is held against."
     return (sampler.estimate,) if weight_problems(latest.log_w) else (sampler.estimate, latest.importance)
 
-
+# %% ../../../nbs/core/evidence/03_checks.ipynb #1a9aeb7b
 def _agreement(sampler: SMCSampler, latest: Round) -> list[str]:
+    "The problems that a second opinion contradicts the bridge of the `latest` round."
     apart, problems = gap(latest.importance, latest.bridge), []
     if apart > ALARM or (apart < -ALARM and not weight_problems(latest.log_w)):
         problems.append(disagreement(latest.importance, latest.bridge))
@@ -67,7 +69,7 @@ def _agreement(sampler: SMCSampler, latest: Round) -> list[str]:
         problems.append(disagreement(sampler.estimate, latest.bridge))
     return problems
 
-# %% ../../../nbs/core/evidence/03_checks.ipynb #98e36920
+# %% ../../../nbs/core/evidence/03_checks.ipynb #576449bf
 _UNREACHED = 0.003  # of the posterior, beyond the stated error, that the proposal may fail to reach
 
 
@@ -77,34 +79,55 @@ def round_problems(
     before: Round | None = None,  # The round before that
 ) -> list[str]:
     "Why the bridge of the `latest` round cannot be trusted. Empty if it can."
-    problems, changing = [], before is not None and abs(gap(latest.bridge, before.bridge)) > ALARM
+    problems = []
+    changing = before is not None and abs(gap(latest.bridge, before.bridge)) > ALARM
     if not sampler.mixed or latest.drift > ROUGH_ALARM or changing:
         problems.append("The Markov chains have not settled into the posterior.")
     if latest.unreached > _UNREACHED + min(latest.bridge.se, SE):
         problems.append(f"No proposal was found that reaches {latest.unreached:.1%} of the posterior draws.")
     return problems + _agreement(sampler, latest)
 
-# %% ../../../nbs/core/evidence/03_checks.ipynb #238e6322
-_FAR = 25  # on a log or logit scale, no value rounds onto a bound before this
-_MOST_LOST = 0.001  # of the log evidence
+# %% ../../../nbs/core/evidence/03_checks.ipynb #34412f89
+_SHRINK = 0.9  # of a coordinate, in each step back from the bound
+_LEAST_SHARE = 1e-6  # of it that is left, at which we give up: that value never changes
+
+
+def _rounding_errors(target: Target, x: NDArray, part: NDArray) -> NDArray:
+    "For each of the rows `x`, how much the log-likelihood changes just inside the bound that its `part` rounds onto."
+    values, share = target.space.flat(x), np.ones((len(x), 1))  # how much of the part is left
+    while True:
+        unchanged = (target.space.flat(x - (1 - share) * part) == values).all(1)
+        going = unchanged & (share[:, 0] > _LEAST_SHARE)
+        if not going.any():
+            break
+        share[going] *= _SHRINK
+    inside = x - (1 - _SHRINK * share) * part
+    return np.minimum(abs(target(inside)[1] - target(x)[1]), 1)  # at worst a draw is lost whole
+
+# %% ../../../nbs/core/evidence/03_checks.ipynb #6312e820
+_PUSH = 4  # on a log or logit scale, which is fifty times closer to the bound
 
 
 def _lost_at_edge(target: Target, x: NDArray, where: slice) -> float:
     "Roughly the mean error in the log density of the rows `x`, from rounding of their largest coordinate in `where`."
     space, size = target.space, np.zeros(x.shape)
     size[:, where] = abs(x[:, where])
-    part = x * (np.arange(x.shape[1]) == size.argmax(1)[:, None])
-    further, values = x + 4 * np.sign(part), space.flat(x)
+    is_largest = np.arange(x.shape[1]) == size.argmax(1)[:, None]
+    part = x * is_largest  # each row with zeros in its other coordinates
+    further, values = x + _PUSH * np.sign(part), space.flat(x)
+
+    bounded = ~np.isin(abs(part).max(1), abs(values))
     outside = space.log_prior(further) == -np.inf
-    own_value = np.isin(abs(part).max(1), abs(values))  # such a coordinate has no bound to round onto
-    lost = float(np.sum(outside & ~own_value))
-    rounded = ~outside & ~own_value & (space.flat(further) == values).all(1)
+    rounded = bounded & ~outside & (space.flat(further) == values).all(1)
+    lost = float(np.sum(bounded & outside))
     if rounded.any():
-        x, part, values, share = x[rounded], part[rounded], values[rounded], np.ones((rounded.sum(), 1))
-        while (same := (space.flat(x - (1 - share) * part) == values).all(1) & (share[:, 0] > 1e-6)).any():
-            share[same] *= 0.9
-        lost += np.minimum(abs(target(x - (1 - 0.9 * share) * part)[1] - target(x)[1]), 1).sum()
-    return lost / len(further)
+        lost += _rounding_errors(target, x[rounded], part[rounded]).sum()
+    return lost / len(x)
+
+# %% ../../../nbs/core/evidence/03_checks.ipynb #d00cd1f8
+_FAR = 25  # on a log or logit scale, no value rounds onto a bound before this
+_MOST_LOST = 0.001  # of the log evidence
+_MOST_TESTED = 100  # far draws of each parameter
 
 
 def edge_problems(
@@ -113,7 +136,10 @@ def edge_problems(
 ) -> tuple[str, ...]:
     "The problem, if there is one, that the posterior reaches values which round onto a bound."
     for name, where in target.space.slices.items():
-        far = (abs(x[:, where]) > _FAR)[:, ~target.space.discrete[where]].any(1)
-        if far.mean() > 2 * _MOST_LOST and far.mean() * _lost_at_edge(target, x[far][:100], where) > _MOST_LOST:
+        continuous = ~target.space.discrete[where]
+        far = (abs(x[:, where]) > _FAR)[:, continuous].any(1)
+        if far.mean() <= 2 * _MOST_LOST:
+            continue
+        if far.mean() * _lost_at_edge(target, x[far][:_MOST_TESTED], where) > _MOST_LOST:
             return (f"`{name}` lies closer to a bound than floating point can tell. Give it a less extreme prior.",)
     return ()
