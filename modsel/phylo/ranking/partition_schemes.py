@@ -26,8 +26,8 @@ from modsel.phylo.likelihood.tree_maximum import (
     TreeMaximum,
     first_inverse,
     maximize_likelihood,
-    start_from,
 )
+from ..likelihood.starting_values import start_from
 from ..likelihood.tree_search import one_kind, rich_model
 from .model_search import ModelSearch, SearchGoal, quiet, search_models
 from ..substitution.model_names import Substitution, parse_model
