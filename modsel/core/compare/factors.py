@@ -16,7 +16,8 @@ from ..model.identity import check_same_data
 from ..model.results import Fit
 from ..optimize.maximum_likelihood import at_least
 
-from ..model.nesting import BoundaryUnknown, NotNested, find_nesting, not_nested
+from ..model.nesting import BoundaryUnknown, NotNested, not_nested
+from ..model.special_values import find_nesting
 from ..model.protocol import HasNesting
 
 # %% ../../../nbs/core/compare/02_factors.ipynb #deed6fbf

@@ -21,26 +21,59 @@ from .protocol import StatisticalModel, Values, describe
 from .space import Space
 
 # %% ../../../nbs/core/model/09_function.ipynb #0fe10fd1
+def _keywords(name: str, loglik: Callable[..., Any], space: Space) -> list[str]:
+    "The parameters of `space` that `loglik` is given. `name` is the model's."
+    signature = inspect.signature(loglik)
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
+    keywords = [key for key in space.laws if takes_any or key in signature.parameters or key not in space.parents]
+    try:
+        signature.bind(**dict.fromkeys(keywords))
+    except TypeError:
+        raise ModselError(
+            f"The log-likelihood of '{name}' takes ({', '.join(signature.parameters)}), but its priors are for "
+            f"({', '.join(space.laws)}). It needs one keyword argument for each prior."
+        ) from None
+    return keywords
+
+# %% ../../../nbs/core/model/09_function.ipynb #b25731c1
+def _calls(model: "Model", function: Callable[..., Any], values: Values, count: int) -> Iterator[Any]:
+    "What `function` returns: once for all the draws if `model` is vectorised, and else for each in turn."
+    given = {name: values[name].copy() for name in model.keywords}
+    if model.vectorized and given:
+        yield function(**given)
+        return
+    for row in range(count):
+        try:
+            yield function(**{name: column[row] for name, column in given.items()})
+        except Exception as error:
+            error.add_note(f"In the log-likelihood of '{model.name}' at ({describe(values, row)}).")
+            raise
+
+# %% ../../../nbs/core/model/09_function.ipynb #5045f79c
+def _in_words(value: Any, array: NDArray) -> str:
+    "What was returned, for a message."
+    if array.size == 1:
+        return repr(value)
+    return f"{array.size} values" if array.ndim == 1 else f"the shape {array.shape}"
+
+
 def _single_terms(model: "Model", value: Any) -> NDArray | list[float]:
+    "A copy of the terms that the likelihood returned for one draw. Refuses what is not numbers of the right shape."
     if isinstance(value, float) and not model.pointwise:
         return [value]
     array = np.ma.compressed(value) if np.ma.isMaskedArray(value) else np.asarray(value)
-    if array.dtype.kind not in "iuf" or (array.ndim != 1 if model.pointwise else array.size != 1):
-        found = (
-            repr(value)
-            if array.size == 1
-            else f"{array.size} values"
-            if array.ndim == 1
-            else f"the shape {array.shape}"
-        )
-        wanted = (
-            "one row, with a value for each observation" if model.pointwise else "one number: the sum over the data"
-        )
+    if model.pointwise:
+        fits, wanted = array.ndim == 1, "one row, with a value for each observation"
+    else:
+        fits, wanted = array.size == 1, "one number: the sum over the data"
+    if array.dtype.kind not in "iuf" or not fits:
+        found = _in_words(value, array)
         raise ModselError(f"The log-likelihood of '{model.name}' returned {found}. It must return {wanted}.")
     return array.flatten()
 
-
+# %% ../../../nbs/core/model/09_function.ipynb #65486476
 def _vectorized_terms(model: "Model", value: Any, count: int) -> NDArray:
+    "A copy of what the likelihood returned for `count` draws, as [draw, term]. Refuses any other shape."
     result = np.array(value, float, ndmin=1)
     if model.pointwise and count == 1 and result.ndim == 1:  # SciPy's multivariate densities squeeze a single draw
         result = result[None]
@@ -56,8 +89,9 @@ def _vectorized_terms(model: "Model", value: Any, count: int) -> NDArray:
         )
     return result.reshape(count, -1)
 
-
+# %% ../../../nbs/core/model/09_function.ipynb #ac39d010
 def _slopes(model: "Model", value: Any) -> dict[str, NDArray]:
+    "A copy of what the gradient returned. Refuses all but a dictionary of the model's parameters."
     if not isinstance(value, Mapping) or value.keys() - model.priors.keys():
         raise ModselError(f"The gradient of '{model.name}' must be a dict with keys among: {', '.join(model.priors)}.")
     return {name: np.array(slope, float) for name, slope in value.items()}
@@ -70,7 +104,7 @@ def _stacked_gradients(model: "Model", results: list[dict[str, NDArray]], values
         raise ModselError(f"The gradient of '{model.name}' by `{wrong[0]}` must have the shape of `{wrong[0]}`.")
     return {name: found[name].reshape(v.shape) if name in found else np.zeros(v.shape) for name, v in values.items()}
 
-# %% ../../../nbs/core/model/09_function.ipynb #f9b09d34
+# %% ../../../nbs/core/model/09_function.ipynb #18b5e1d9
 class Model(StatisticalModel):
     """A log-likelihood that takes one keyword for each of `priors`.
 
@@ -124,7 +158,7 @@ class Model(StatisticalModel):
         self.name = str(getattr(loglik, "__name__", "model") if name is None else name).replace("<lambda>", "model")
         self.space = Space(priors)
         self.priors = dict(priors)
-        self.keywords = self._keywords()
+        self.keywords = _keywords(self.name, loglik, self.space)
         self.observations = identify(data, n=n, kind=kind)
         if pointwise:
             self.pointwise_logliks = self._terms
@@ -136,39 +170,10 @@ class Model(StatisticalModel):
         "Where the likelihood is written."
         return {"Likelihood": whereabouts(self.loglik)}
 
-    def _keywords(self) -> list[str]:
-        "The parameters that `loglik` takes. It may leave out those that only shape other priors."
-        signature = inspect.signature(self.loglik)
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-        keywords = [
-            name for name in self.priors if takes_any or name in signature.parameters or name not in self.space.parents
-        ]
-        try:
-            signature.bind(**dict.fromkeys(keywords))
-        except TypeError:
-            raise ModselError(
-                f"The log-likelihood of '{self.name}' takes ({', '.join(signature.parameters)}), but its priors are for "
-                f"({', '.join(self.priors)}). It needs one keyword argument for each prior."
-            ) from None
-        return keywords
-
-    def _calls(self, function: Callable[..., Any], values: Values, count: int) -> Iterator[Any]:
-        "What `function` returns: once for all the draws if the model is vectorised, and else for each in turn."
-        given = {name: values[name].copy() for name in self.keywords}  # it may write into its arguments
-        if self.vectorized and given:
-            yield function(**given)
-            return
-        for row in range(count):
-            try:
-                yield function(**{name: column[row] for name, column in given.items()})
-            except Exception as error:
-                error.add_note(f"In the log-likelihood of '{self.name}' at ({describe(values, row)}).")
-                raise
-
     @np.errstate(all="ignore")
     def _terms(self, values: Values, count: int) -> NDArray:
         "The checked values of `loglik`, as [draw, term]."
-        results = self._calls(self.loglik, values, count)
+        results = _calls(self, self.loglik, values, count)
         if self.vectorized and self.keywords:
             return _vectorized_terms(self, next(results), count)
         return np.array([_single_terms(self, value) for value in results], float).reshape(count, -1)
@@ -178,13 +183,25 @@ class Model(StatisticalModel):
 
     @np.errstate(all="ignore")
     def _gradients(self, values: Values, count: int) -> tuple[NDArray, dict[str, NDArray]]:
-        results = [_slopes(self, one) for one in self._calls(self.gradient, values, count)]  # type: ignore[arg-type]
+        "`logliks`, and their derivatives by each parameter."
+        results = [_slopes(self, one) for one in _calls(self, self.gradient, values, count)]  # type: ignore[arg-type]
         return self.logliks(values, count), _stacked_gradients(self, results, values)
 
 # %% ../../../nbs/core/model/09_function.ipynb #ed4172e6
 DRAWS = 3
 STEPS = np.array([1e-4, 1e-5])  # in free coordinates: small beside any curvature, and large beside rounding
-TOLERANCE = 1e-3
+TOLERANCE = 1e-3  # relative; a wrong formula is seldom so close
+
+
+def _along(model: Any, x: NDArray, direction: NDArray, slopes: Values) -> tuple[float, float, float]:
+    "The log-likelihood's slope at `x` along `direction`: as `slopes` predict it, and by a coarse and a fine difference."
+    ahead, behind = (model.space.unpack(x + sign * STEPS[:, None] * direction) for sign in (1, -1))
+    coarse, fine = (model.logliks(ahead, 2) - model.logliks(behind, 2)) / (2 * STEPS)
+    predicted = 0.0
+    for name in ahead:
+        speed = (ahead[name][1] - behind[name][1]) / (2 * STEPS[1])
+        predicted += np.sum(np.where(speed == 0, 0, slopes[name][0] * speed))  # what stays put may have any slope
+    return predicted, coarse, fine
 
 
 @np.errstate(all="ignore")
@@ -196,13 +213,11 @@ def check_gradients(model: Any) -> None:
         for name, where in space.slices.items():
             direction = np.zeros(len(x))
             direction[where] = rng.normal(size=direction[where].shape)
-            ahead, behind = (space.unpack(x + sign * STEPS[:, None] * direction) for sign in (1, -1))
-            found = (model.logliks(ahead, 2) - model.logliks(behind, 2)) / (2 * STEPS)
-            moves = {key: (ahead[key][1] - behind[key][1]) / (2 * STEPS[1]) for key in ahead}
-            predicted = sum(np.sum(np.where(move == 0, 0, slopes[key][0] * move)) for key, move in moves.items())
-            room = TOLERANCE * (abs(found[1]) + TOLERANCE)
-            if abs(found[0] - found[1]) < room / 10 and not abs(predicted - found[1]) <= room:
+            predicted, coarse, fine = _along(model, x, direction, slopes)
+            room = TOLERANCE * (abs(fine) + TOLERANCE)
+            trusted = abs(coarse - fine) < room / 10
+            if trusted and not abs(predicted - fine) <= room:  # a NaN is wrong too
                 raise ModselError(
                     f"The gradient of '{model.name}' by `{name}` is wrong: along one direction it gives the slope "
-                    f"{predicted:.6g}, where differences of the log-likelihood give {found[1]:.6g}."
+                    f"{predicted:.6g}, where differences of the log-likelihood give {fine:.6g}."
                 )

@@ -20,7 +20,12 @@ from scipy import special
 
 from .priors import LOG_LIMIT, Prior
 
-# %% ../../../nbs/core/model/04_multivariate.ipynb #cbfa60e9
+# %% ../../../nbs/core/model/04_multivariate.ipynb #8afd9e24
+def _sums_after(terms: NDArray) -> NDArray:
+    "For each of the `terms` but the last, the sum of those after it, along the last axis."
+    return np.cumsum(terms[..., ::-1], axis=-1)[..., -2::-1]
+
+
 class Dirichlet:
     "Shares that sum to one, under a Dirichlet distribution with concentrations `alpha`, or a row of them for each draw."
 
@@ -28,7 +33,7 @@ class Dirichlet:
         self.alpha = alpha
         self.shape: tuple[int, ...] = alpha.shape[-1:]
         self.size = alpha.shape[-1] - 1
-        self.own, self.rest = alpha[..., :-1], np.cumsum(alpha[..., ::-1], axis=-1)[..., -2::-1]
+        self.own, self.rest = alpha[..., :-1], _sums_after(alpha)  # a and b of each beta
 
     def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
         taken, left = special.log_expit(x), special.log_expit(-x)
@@ -39,26 +44,34 @@ class Dirichlet:
 
     def to_free(self, value: NDArray) -> NDArray:
         value = np.maximum(value, np.exp(-LOG_LIMIT - 1))
-        return np.log(value[:, :-1] / np.cumsum(value[:, ::-1], axis=1)[:, -2::-1])
+        return np.log(value[:, :-1] / _sums_after(value))
 
     def draw(self, rng: Generator, count: int) -> NDArray:
-        # On the log scale, since a gamma variable with a small shape underflows.
+        # Shares are gamma variables over their sum. We draw their logs, since one with a small shape underflows.
         logs = scipy.stats.loggamma.rvs(self.alpha, size=(count, *self.shape), random_state=rng)
         return logs[:, :-1] - np.logaddexp.accumulate(logs[:, ::-1], axis=1)[:, -2::-1]
 
     def location_scale(self) -> tuple[NDArray, NDArray]:
+        # A logit is the difference of the logs of two gamma variables, whose moments are known.
         variance = special.polygamma(1, self.own) + special.polygamma(1, self.rest)
         return np.atleast_2d(special.digamma(self.own) - special.digamma(self.rest)), np.atleast_2d(np.sqrt(variance))
 
-# %% ../../../nbs/core/model/04_multivariate.ipynb #ea0b47c2
+# %% ../../../nbs/core/model/04_multivariate.ipynb #e2e765c7
 def _cholesky(matrix: NDArray) -> NDArray:
     "The factor of each matrix, which is NaN for one that is not positive definite."
     try:
         return np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
-        return np.array([_cholesky(one) for one in matrix]) if matrix.ndim > 2 else np.full(matrix.shape, np.nan)
+        if matrix.ndim == 2:
+            return np.full(matrix.shape, np.nan)
+        return np.array([_cholesky(one) for one in matrix])
 
 
+def _times(matrix: NDArray, rows: NDArray) -> NDArray:
+    "The `matrix` times each row. There may be one matrix for each."
+    return np.einsum("...ij,...j->...i", matrix, rows)
+
+# %% ../../../nbs/core/model/04_multivariate.ipynb #2fd89314
 class MultivariateT:
     "A vector with a multivariate t distribution. All three arguments may have a leading axis of draws."
 
@@ -74,14 +87,15 @@ class MultivariateT:
         self.df = np.where(self.normal, 1.0, df)
 
     def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
-        squares = (np.einsum("...ij,...j->...i", self.inverse, x - self.centre) ** 2).sum(1)
+        squares = (_times(self.inverse, x - self.centre) ** 2).sum(1)
         half, df = self.size / 2, self.df
-        t = special.gammaln(half) - special.betaln(df / 2, half) - half * np.log(df / 2)
-        kernel = np.where(self.normal, -squares / 2, t - (df / 2 + half) * np.log1p(squares / df))
+        # The ratio of two gamma functions, by way of the beta function, keeps its digits at a huge df.
+        constant = special.gammaln(half) - special.betaln(df / 2, half) - half * np.log(df / 2)
+        kernel = np.where(self.normal, -squares / 2, constant - (df / 2 + half) * np.log1p(squares / df))
         return x.copy(), kernel - np.log(np.sqrt(2 * np.pi) * np.diagonal(self.root, 0, -2, -1)).sum(-1)
 
     def gradient(self, x: NDArray, slope: NDArray, step: NDArray, weight: float) -> NDArray:
-        z = np.einsum("...ij,...j->...i", self.inverse, x - self.centre)
+        z = _times(self.inverse, x - self.centre)
         pull = np.where(self.normal, 1, (self.df + self.size) / (self.df + (z**2).sum(1)))
         return slope - weight * pull[:, None] * np.einsum("...ji,...j->...i", self.inverse, z)
 
@@ -89,13 +103,23 @@ class MultivariateT:
         return value
 
     def draw(self, rng: Generator, count: int) -> NDArray:
-        z = np.einsum("...ij,...j->...i", self.root, rng.normal(size=(count, self.size)))
+        z = _times(self.root, rng.normal(size=(count, self.size)))
         return self.centre + z / np.sqrt(np.where(self.normal, 1, rng.chisquare(self.df, count) / self.df))[:, None]
 
     def location_scale(self) -> tuple[NDArray, NDArray]:
         return np.atleast_2d(self.centre), np.atleast_2d(np.linalg.norm(self.root, axis=-1))
 
 # %% ../../../nbs/core/model/04_multivariate.ipynb #c85a5356
+_LEAST_KAPPA = 1e-8  # stands for 0, where the formula for the peak's height is 0 / 0 and its limit is the uniform's
+_LEAST_LENGTH = 1e-100  # stands for 0, which has no direction
+
+
+def _draw_directions(rng: Generator, mean: NDArray, kappa: NDArray, count: int) -> NDArray:
+    "`count` unit vectors about one `mean`."
+    law = scipy.stats.vonmises_fisher(mean, float(kappa)) if kappa else scipy.stats.uniform_direction(len(mean))
+    return law.rvs(count, random_state=rng)
+
+# %% ../../../nbs/core/model/04_multivariate.ipynb #ad651986
 class Direction:
     "A unit vector with a von Mises-Fisher distribution about `mean`, which is uniform if `kappa` is 0."
 
@@ -103,11 +127,11 @@ class Direction:
         self.shape: tuple[int, ...] = mean.shape[-1:]
         self.size, self.mean, self.kappa = mean.shape[-1] - 1, mean, kappa
         self.axes = np.linalg.svd(mean[..., None, :])[2][..., 1:, :]  # at right angles to the mean
-        half, some = mean.shape[-1] / 2, np.maximum(kappa, 1e-8)  # the limit at 0 is the uniform's constant
-        self.log_peak = (half - 1) * np.log(some) - half * np.log(2 * np.pi) - np.log(special.ive(half - 1, some))
+        half, kappa = mean.shape[-1] / 2, np.maximum(kappa, _LEAST_KAPPA)
+        self.log_peak = (half - 1) * np.log(kappa) - half * np.log(2 * np.pi) - np.log(special.ive(half - 1, kappa))
 
     def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
-        radius = np.linalg.norm(x, axis=1).clip(1e-100)
+        radius = np.linalg.norm(x, axis=1).clip(_LEAST_LENGTH)
         angle = np.pi * np.tanh(radius)
         stretch = np.sin(angle) / radius
         value = np.cos(angle)[:, None] * self.mean + np.einsum("...i,...ij->...j", stretch[:, None] * x, self.axes)
@@ -115,20 +139,19 @@ class Direction:
         return value, self.log_peak + self.kappa * (np.cos(angle) - 1) + log_jacobian
 
     def to_free(self, value: NDArray) -> NDArray:
-        across = np.einsum("...ij,...j->...i", self.axes, value)
-        sine = np.linalg.norm(across, axis=1).clip(1e-100)
-        return across * (np.arctanh(np.arctan2(sine, (value * self.mean).sum(1)) / np.pi) / sine)[:, None]
+        across = _times(self.axes, value)
+        sine = np.linalg.norm(across, axis=1).clip(_LEAST_LENGTH)
+        angle = np.arctan2(sine, (value * self.mean).sum(1))
+        return across * (np.arctanh(angle / np.pi) / sine)[:, None]
 
     def draw(self, rng: Generator, count: int) -> NDArray:
-        def values(mean: NDArray, kappa: NDArray, size: int) -> NDArray:
-            law = scipy.stats.vonmises_fisher(mean, float(kappa)) if kappa else scipy.stats.uniform_direction(len(mean))
-            return law.rvs(size, random_state=rng)
-
         if self.mean.ndim == 1:
-            return self.to_free(values(self.mean, self.kappa, count))
-        return self.to_free(np.vstack([values(*one, 1) for one in zip(self.mean, self.kappa, strict=True)]))
+            return self.to_free(_draw_directions(rng, self.mean, self.kappa, count))
+        each = [_draw_directions(rng, mean, kappa, 1) for mean, kappa in zip(self.mean, self.kappa, strict=True)]
+        return self.to_free(np.vstack(each))
 
     def location_scale(self) -> tuple[NDArray, NDArray]:
+        # For a large κ the angle has the sd 1 / √κ, and x is the angle over π.
         width = np.ones(self.size) / np.sqrt(2 + np.pi**2 * np.reshape(self.kappa, (-1, 1)))
         return 0 * width, width
 
@@ -143,17 +166,19 @@ class Wishart:
         self.half = (df[..., None] - np.arange(self.dim)) / 2  # of each chi-squared variable's degrees of freedom
 
     def _oriented(self, matrix: NDArray) -> NDArray:
+        "The matrix that has a Wishart distribution, when `matrix` has this one."
         return matrix
 
     def _matrix(self, factor: NDArray) -> NDArray:
+        "The value, given the factor RA."
         return factor @ factor.mT
 
     def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
         logs, normals = x[:, : self.dim], x[:, self.dim :]
         triangle = np.exp(logs.clip(-LOG_LIMIT / 2, LOG_LIMIT / 2))[:, None] * np.eye(self.dim)
         triangle[:, *self.below] = normals
-        gamma = 2 * logs - np.log(2)
-        diagonal = (np.log(2) + self.half * gamma - np.exp(gamma) - special.gammaln(self.half)).sum(1)
+        log_gamma = 2 * logs - np.log(2)
+        diagonal = (np.log(2) + self.half * log_gamma - np.exp(log_gamma) - special.gammaln(self.half)).sum(1)
         return self._matrix(self.root @ triangle), diagonal - (normals**2 + np.log(2 * np.pi)).sum(1) / 2
 
     def to_free(self, value: NDArray) -> NDArray:
@@ -167,7 +192,7 @@ class Wishart:
     def location_scale(self) -> tuple[NDArray, NDArray]:
         return np.zeros((1, self.size)), np.ones((1, self.size))  # the scale is already taken out
 
-
+# %% ../../../nbs/core/model/04_multivariate.ipynb #2c97d697
 class InverseWishart(Wishart):
     "A covariance matrix with an inverse Wishart distribution. It takes what `Wishart` takes."
 
@@ -204,7 +229,7 @@ class LKJ:
         if not (isinstance(self.eta, Real) and 0 < self.eta < np.inf):
             raise ModselError(f"`eta` must be a positive number, not {self.eta!r}.")
 
-# %% ../../../nbs/core/model/04_multivariate.ipynb #2a46bd38
+# %% ../../../nbs/core/model/04_multivariate.ipynb #7cee3e7d
 class Correlation:
     "A correlation matrix of the size of `identity`, with an LKJ distribution."
 
@@ -215,18 +240,21 @@ class Correlation:
 
     def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
         log_spread = special.log_expit(x) + special.log_expit(-x)  # of (1 - partial²) / 4
-        partial, used = np.tile(np.eye(self.dim), (len(x), 1, 1)), np.zeros((len(x), *self.shape))
-        partial[:, *self.below], used[:, *self.below] = np.tanh(x / 2), log_spread + np.log(4)
-        factor = partial * np.exp((used.cumsum(2) - used) / 2)
+        partial = np.tile(np.eye(self.dim), (len(x), 1, 1))
+        partial[:, *self.below] = np.tanh(x / 2)
+        log_left = np.zeros(partial.shape)  # of 1 - partial²
+        log_left[:, *self.below] = log_spread + np.log(4)
+        factor = partial * np.exp((log_left.cumsum(2) - log_left) / 2)
         value = np.where(np.eye(self.dim), 1, factor @ factor.mT)
         return value, (self.beta * log_spread - special.betaln(self.beta, self.beta)).sum(1)
 
     def to_free(self, value: NDArray) -> NDArray:
         factor = _cholesky(value)
-        left = (factor**2)[..., ::-1].cumsum(2)[..., ::-1]
+        left = (factor**2)[..., ::-1].cumsum(2)[..., ::-1]  # the squared length of each row, from each element on
         return 2 * np.arctanh(factor[:, *self.below] / np.sqrt(left[:, *self.below]))
 
     def draw(self, rng: Generator, count: int) -> NDArray:
+        # The logit of a beta variable is the difference of the logs of two gamma variables.
         return np.subtract(*scipy.stats.loggamma.rvs(self.beta, size=(2, count, self.size), random_state=rng))
 
     def location_scale(self) -> tuple[NDArray, NDArray]:
@@ -248,7 +276,7 @@ class Ordered:
 
     prior: Any
 
-# %% ../../../nbs/core/model/04_multivariate.ipynb #d3eaec11
+# %% ../../../nbs/core/model/04_multivariate.ipynb #722a117a
 _TIE = 1e-9  # the gap that stands for two equal values
 
 
@@ -266,13 +294,14 @@ class OrderStatistics:
         return np.sort(value, axis=1), log_density + x[:, 1:].sum(1) + special.gammaln(self.size + 1)
 
     def _gaps(self, own: NDArray) -> NDArray:
-        gaps = np.diff(own := np.sort(own, axis=1), axis=1)
+        "Our coordinates, from rows of the numbers' `own`, in any order."
+        own = np.sort(own, axis=1)
+        gaps = np.diff(own, axis=1)
         return np.hstack([own[:, :1], np.log(np.where(gaps == 0, _TIE, gaps))])
 
     def to_free(self, value: NDArray) -> NDArray:
-        return np.where(
-            np.diff(value).min(1, keepdims=True, initial=0) < 0, np.nan, self._gaps(self.each.to_free(value))
-        )
+        out_of_order = np.diff(value).min(1, keepdims=True, initial=0) < 0
+        return np.where(out_of_order, np.nan, self._gaps(self.each.to_free(value)))
 
     def draw(self, rng: Generator, count: int) -> NDArray:
         return self._gaps(self.each.draw(rng, count))

@@ -46,8 +46,10 @@ class Parameter:
             start, low, high = np.asarray(self.start, float), float(self.low), float(self.high)
         except (TypeError, ValueError):
             raise ModselError(f"A start and its bounds must be numbers: {self!r}. Give a prior as `prior=`.") from None
-        # A free parameter is searched on a log or logit scale, on which the bounds lie at infinity.
-        inside = (low <= start) & (start <= high) if self.fixed else (low < start) & (start < high)
+        if self.fixed:
+            inside = (low <= start) & (start <= high)
+        else:
+            inside = (low < start) & (start < high)
         if not np.all(inside & np.isfinite(start)):
             raise ModselError(
                 f"The start {self.start} must lie between {low:g} and {high:g}, and on neither unless fixed."

@@ -45,7 +45,7 @@ from modsel.core.model.priors import (
     univariate,
 )
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #c35f59d1
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #10a5f670
 def multivariate(
     dist: Any,  # Anything that was given as a prior
 ) -> tuple[Any, list[NDArray]] | None:
@@ -63,33 +63,49 @@ def multivariate(
         return Direction, [dist.mu, np.array(dist.kappa, float)]
     if kind == "uniform_direction_frozen" and dist.dim > 1:
         return Direction, [np.eye(dist.dim)[0], np.zeros(())]
-    return (Correlation, [np.eye(dist.dim), np.array(dist.eta, float)]) if isinstance(dist, LKJ) else None
+    if isinstance(dist, LKJ):
+        return Correlation, [np.eye(dist.dim), np.array(dist.eta, float)]
+    return None
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #cdd4eab7
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #4627a92d
+def _shift(dist: Any) -> Any:
+    "The `loc` of a discrete distribution, given by name or after its shape parameters. It is 0 if there is none."
+    if not hasattr(dist, "dist"):
+        return 0
+    after_shapes = dist.args[dist.dist.numargs :]
+    return dist.kwds.get("loc", after_shapes[0] if after_shapes else 0)
+
+
 def _discrete(name: str, dist: Any) -> Discrete:
     "Refuses one whose values are not whole numbers, unless it lists them."
-    family = getattr(dist, "dist", dist)
-    shift = 0 if family is dist else dist.kwds.get("loc", (*dist.args, 0)[min(family.numargs, len(dist.args))])
+    family, shift = getattr(dist, "dist", dist), _shift(dist)
     if hasattr(family, "xk") and not np.ndim(shift):
         return Categorical(family.xk + shift, family.pk)
     if np.any(np.asarray(shift) % 1):
         raise ModselError(f"The prior of `{name}` is discrete, so its `loc` must be a whole number.")
     return Discrete(dist)
 
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #17a9748c
+def _identical(each: Univariate | Discrete) -> bool:
+    "Whether all the elements have the same quantiles."
+    if isinstance(each, Univariate):
+        quantile = each.at
+    else:
+        quantile = each.dist.ppf if hasattr(each.dist, "ppf") else each.dist.icdf
+    return not any(np.ptp(quantile(share)) for share in (0.01, 0.3, 0.5, 0.7, 0.99))
+
 
 def _ordered(name: str, given: Ordered) -> OrderStatistics:
     "Refuses all but a vector of identically distributed numbers."
     each = read_prior(name, given.prior)
-    if isinstance(each, Univariate | Discrete) and len(each.shape) == 1:
-        quantile = each.at if isinstance(each, Univariate) else getattr(each.dist, "ppf", None) or each.dist.icdf
-        if not any(np.ptp(quantile(share)) for share in (0.01, 0.3, 0.5, 0.7, 0.99)):
-            return OrderStatistics(each)
+    if isinstance(each, Univariate | Discrete) and len(each.shape) == 1 and _identical(each):
+        return OrderStatistics(each)
     raise ModselError(
         f"`Ordered` takes a vector of identically distributed numbers, such as `stats.norm(np.zeros(3), 5)`, and the "
         f"prior of `{name}` is not one. For steps of different sizes, give each a positive prior and add them up."
     )
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #4627a92d
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #f35f14ef
 def as_prior(
     name: str,  # The parameter's, for messages
     dist: Any,  # A SciPy distribution
@@ -103,7 +119,8 @@ def as_prior(
     if isinstance(dist, Ordered):
         return _ordered(name, dist)
     if found := multivariate(dist):
-        return found[0](*found[1])
+        prior_class, arguments = found
+        return prior_class(*arguments)
     if kind in ("multivariate_normal_frozen", "multivariate_t_frozen"):
         raise ModselError(f"The prior of `{name}` has a singular covariance, so it has no density. Drop a dimension.")
     if isinstance(dist, type) and hasattr(dist, "icdf"):
@@ -153,23 +170,49 @@ def check_area(
         if not all(_has_unit_area(prior, index) for index in np.ndindex(prior.shape)):
             raise ModselError(f"The prior of `{name}` is improper: the area under its density is not 1. {_IMPROPER}")
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #9f5a8a9e
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #ade00981
 _MOST_TERMS = 10**6  # of a hand-made probability function that are added up, on each side of its start
+
+
+def _total(prior: Discrete) -> NDArray:
+    "The sum of the probabilities of each element."
+    first, last = prior.first.min(), prior.last.max()
+    start = np.clip(0, first, last)
+    values = np.arange(max(first, start - _MOST_TERMS), min(last, start + _MOST_TERMS) + 1)
+    return np.nansum(prior.dist.pmf(values.reshape(-1, *[1] * len(prior.shape))), axis=0)
 
 
 def _check_total(name: str, prior: Discrete) -> None:
     "Refuse invalid parameters, and hand-made probabilities that do not add up to one."
     proper = np.all(prior.first <= prior.last)
-    if proper and not type(getattr(prior.dist, "dist", prior.dist)).__module__.startswith("scipy."):
-        start = np.clip(0, prior.first.min(), prior.last.max())
-        values = np.arange(max(prior.first.min(), start - _MOST_TERMS), min(prior.last.max(), start + _MOST_TERMS) + 1)
-        total = np.nansum(prior.dist.pmf(values.reshape(-1, *[1] * len(prior.shape))), axis=0)
-        proper = np.all(abs(total - 1) < _AREA_TOLERANCE)
+    hand_made = not type(getattr(prior.dist, "dist", prior.dist)).__module__.startswith("scipy.")
+    if proper and hand_made:
+        proper = np.all(abs(_total(prior) - 1) < _AREA_TOLERANCE)
     if not proper:
         raise ModselError(f"The prior of `{name}` has invalid parameters, or probabilities that do not add up to 1.")
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #abdc2424
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #997142fb
 _HEAVY = 15  # interquartile ranges that hold 99.8%: a normal needs 4.6, a t with 3 degrees 13, and a Cauchy 318
+
+
+def _has_heavy_tails(prior: Univariate) -> bool:
+    "Whether `prior` has no bounds, has its distribution's own shape, and reaches very far."
+    if not np.isinf([prior.low, prior.high]).all() or prior.shape != np.shape(prior.dist.support()[0]):
+        return False
+    return bool(np.any(prior.at(0.999) - prior.at(0.001) > _HEAVY * (prior.at(0.75) - prior.at(0.25))))
+
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #071578e1
+def _of_parameter(name: str, given: Parameter) -> Prior:
+    "Its prior, cut to its range and in the shape of its start, or else `NoPrior`."
+    if given.fixed or given.prior is None:
+        return NoPrior(given)
+    if not is_univariate(given.prior):
+        raise ModselError(
+            f"`prior=` of `{name}` takes a continuous univariate distribution, like `stats.norm(0, 1)`. Give any other "
+            "kind as the prior itself. To cut a discrete one, list its values in `stats.rv_discrete(values=...)`."
+        )
+    shape = np.broadcast_shapes(np.shape(given.start), np.shape(given.prior.support()[0]))
+    return univariate(given.prior, shape, np.full(shape, given.low), np.full(shape, given.high))
 
 
 @np.errstate(all="ignore")
@@ -180,18 +223,7 @@ def read_prior(
     "The checked `Prior`. Refuses what `as_prior` does, and what is improper, invalid or has no mass in its range."
     if hasattr(given, "from_free"):
         return given
-    if not isinstance(given, Parameter):
-        prior = as_prior(name, given)
-    elif given.fixed or given.prior is None:
-        return NoPrior(given)
-    elif is_univariate(given.prior):
-        shape = np.broadcast_shapes(np.shape(given.start), np.shape(given.prior.support()[0]))
-        prior = univariate(given.prior, shape, np.full(shape, given.low), np.full(shape, given.high))
-    else:
-        raise ModselError(
-            f"`prior=` of `{name}` takes a continuous univariate distribution, like `stats.norm(0, 1)`. Give any other "
-            "kind as the prior itself. To cut a discrete one, list its values in `stats.rv_discrete(values=...)`."
-        )
+    prior = _of_parameter(name, given) if isinstance(given, Parameter) else as_prior(name, given)
     if isinstance(prior, Discrete):
         _check_total(name, prior)
     if not isinstance(prior, Univariate):
@@ -201,29 +233,32 @@ def read_prior(
         raise ModselError(
             f"The prior of `{name}` is improper, has invalid parameters, or has no mass in the allowed range. {_IMPROPER}"
         )
-    if np.isinf([prior.low, prior.high]).all() and prior.shape == np.shape(prior.dist.support()[0]):
-        if np.any(prior.at(0.999) - prior.at(0.001) > _HEAVY * (prior.at(0.75) - prior.at(0.25))):
-            return HeavyTailed(prior.dist)
-    return prior
+    return HeavyTailed(prior.dist) if _has_heavy_tails(prior) else prior
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #3ab178de
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #7ea849cf
+def _anchor(dist: Any) -> NDArray:
+    "For each element, the value that stays put when a univariate distribution is stretched."
+    low, high = dist.support()
+    at_high = np.isfinite(high) & np.isinf(low)
+    at_low = np.isfinite(low) & (np.isinf(high) | (low >= 0))
+    return np.select([at_low, at_high], [low, high], default=dist.median())
+
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #510246f6
 def _stretch(dist: Any, factor: float) -> Any:
     "A univariate distribution, widened element by element."
-    low, high = dist.support()
-    anchor = np.where(np.isfinite(high) & np.isinf(low), high, dist.median())
-    anchor = np.where(np.isfinite(low) & (np.isinf(high) | (low >= 0)), low, anchor)
-    share = (low == 0) & (high == 1)
-    if not hasattr(dist, "ppf"):
-        if isinstance(dist, scipy.stats.Uniform) and np.any(share):
+    (low, high), anchor = dist.support(), _anchor(dist)
+    is_share = (low == 0) & (high == 1)
+    if not hasattr(dist, "ppf"):  # a newer random variable, which allows arithmetic
+        if isinstance(dist, scipy.stats.Uniform) and np.any(is_share):
             return _stretch(scipy.stats.uniform(low, high - low), factor)
         return dist * factor + anchor * (1 - factor)
     *shapes, loc, scale = frozen_arguments(dist)
-    stretched = anchor + factor * (loc - anchor), factor * scale
+    new_loc, new_scale = anchor + factor * (loc - anchor), factor * scale
     match dist.dist.name:
-        case "uniform" if np.any(share):
-            concentration = np.where(share, 1 / factor, 1)
+        case "uniform" if np.any(is_share):
+            concentration = np.where(is_share, 1 / factor, 1)
             return scipy.stats.beta(
-                concentration, concentration, np.where(share, 0, stretched[0]), np.where(share, 1, stretched[1])
+                concentration, concentration, np.where(is_share, 0, new_loc), np.where(is_share, 1, new_scale)
             )
         case "beta":
             return scipy.stats.beta(shapes[0] / factor, shapes[1] / factor, loc, scale)
@@ -236,9 +271,27 @@ def _stretch(dist: Any, factor: float) -> Any:
         case "gamma":
             peaked = shapes[0] > 1
             return scipy.stats.gamma(shapes[0] / np.where(peaked, factor**2, 1), loc, scale * factor ** (1 + peaked))
-    return dist.dist(*shapes, *stretched)
+    return dist.dist(*shapes, new_loc, new_scale)
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #507c646a
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #2b7d3468
+def _wider_multivariate(prior: Any, factor: float) -> Any:
+    "The prior of a vector or a matrix, `factor` times as wide. None for any other kind."
+    kind = type(prior).__name__
+    if kind == "dirichlet_frozen":
+        return scipy.stats.dirichlet(prior.alpha / factor)
+    if kind == "multivariate_normal_frozen":
+        return scipy.stats.multivariate_normal(prior.mean, prior.cov * factor**2)
+    if kind == "multivariate_t_frozen":
+        return scipy.stats.multivariate_t(prior.loc, prior.shape * factor**2, prior.df)
+    if kind in ("wishart_frozen", "invwishart_frozen"):
+        return getattr(scipy.stats, kind.removesuffix("_frozen"))(prior.df, prior.scale * factor)
+    if kind == "vonmises_fisher_frozen":
+        return scipy.stats.vonmises_fisher(prior.mu, prior.kappa / factor**2)
+    if isinstance(prior, LKJ):
+        return LKJ(prior.dim, prior.eta / factor)
+    return None
+
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #e99a39f3
 class Widened:
     "A hierarchical prior's `function`, whose distributions are made `factor` times as wide."
 
@@ -261,18 +314,8 @@ def widen(
         return Parameter(**vars(prior) | {"prior": widen(prior.prior, factor)})
     if is_univariate(prior) and kind != "Mixture":
         return _stretch(prior, factor)
-    if kind == "dirichlet_frozen":
-        return scipy.stats.dirichlet(prior.alpha / factor)
-    if kind == "multivariate_normal_frozen":
-        return scipy.stats.multivariate_normal(prior.mean, prior.cov * factor**2)
-    if kind == "multivariate_t_frozen":
-        return scipy.stats.multivariate_t(prior.loc, prior.shape * factor**2, prior.df)
-    if kind in ("wishart_frozen", "invwishart_frozen"):
-        return getattr(scipy.stats, kind.removesuffix("_frozen"))(prior.df, prior.scale * factor)
-    if kind == "vonmises_fisher_frozen":
-        return scipy.stats.vonmises_fisher(prior.mu, prior.kappa / factor**2)
-    if isinstance(prior, LKJ):
-        return LKJ(prior.dim, prior.eta / factor)
+    if (wider := _wider_multivariate(prior, factor)) is not None:
+        return wider
     if isinstance(prior, Ordered):
         return Ordered(widen(prior.prior, factor))
     if is_discrete(prior):
@@ -283,7 +326,7 @@ def widen(
         f"There is no rule for widening a {kind}. Make the variants with `model.with_priors`, and compare those."
     )
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #f8ff7843
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #04f11b50
 _MOST_NUMBERS = 1000  # more would swamp a report
 
 
@@ -296,13 +339,27 @@ def _numbers(value: Any) -> str:
         return f"np.full({len(array) if array.ndim == 1 else array.shape}, {_numbers(array.flat[0])})"
     if array.size > 1 and array.ndim == 2 and np.array_equal(array, array[0, 0] * np.eye(len(array))):
         return f"{_numbers(array[0, 0])} * np.eye({len(array)})"
-    return f"[{', '.join(map(_numbers, array))}]" if array.size <= _MOST_NUMBERS else f"<array of shape {array.shape}>"
+    if array.size > _MOST_NUMBERS:
+        return f"<array of shape {array.shape}>"
+    return f"[{', '.join(map(_numbers, array))}]"
 
 
 def _call(name: str, /, *args: Any, **kwds: Any) -> str:
-    return f"{name}({', '.join([*map(_numbers, args), *(f'{key}={_numbers(value)}' for key, value in kwds.items())])})"
+    "The text of a call with numbers as its arguments."
+    arguments = [_numbers(value) for value in args] + [f"{key}={_numbers(value)}" for key, value in kwds.items()]
+    return f"{name}({', '.join(arguments)})"
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #dcf8f6e0
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #790a4a78
+def _lambdas(tree: ast.AST, line: int, names: list[str]) -> list[str]:
+    "The different `lambda`s in `tree` that begin on this `line`, and whose arguments have these `names`."
+    texts = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Lambda) and node.lineno == line:
+            if [one.arg for one in node.args.args + node.args.kwonlyargs] == names:
+                texts.append(ast.unparse(node))
+    return list(dict.fromkeys(texts))
+
+
 def _source(function: Any) -> str:
     "The function's own source, or its arguments if it was typed at a prompt that keeps none."
     names = list(inspect.signature(function).parameters)
@@ -314,12 +371,46 @@ def _source(function: Any) -> str:
         tree = ast.parse("".join(linecache.getlines(inspect.getfile(function))))
     except (AttributeError, OSError, SyntaxError, TypeError, ValueError, tokenize.TokenError):
         return unknown
-    on_line = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda) and node.lineno == start]
-    alike = [node for node in on_line if [one.arg for one in node.args.args + node.args.kwonlyargs] == names]
-    texts = list(dict.fromkeys(map(ast.unparse, alike)))
-    return f"<one of: {'; '.join(texts)}>" if len(texts) > 1 else texts[0] if texts else unknown
+    texts = _lambdas(tree, start, names)
+    if len(texts) > 1:
+        return f"<one of: {'; '.join(texts)}>"
+    return texts[0] if texts else unknown
 
-# %% ../../../nbs/core/model/05_prior_kinds.ipynb #07b0f179
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #d608a271
+_NEWER_NAMES = r"(?<![\w.])(?=(?:[A-Z]\w*|truncate|order_statistic|exp|log)\()"  # in a random variable's own text
+
+
+def _parameter(prior: Parameter) -> str:
+    "As `Real`, `Positive` or `Bounded`."
+    kind = {(-np.inf, np.inf): Real, (0, np.inf): Positive}.get((prior.low, prior.high), Bounded)
+    arguments = [_numbers(prior.start)]
+    if kind is Bounded:
+        arguments += [_numbers(prior.low), _numbers(prior.high)]
+    if prior.prior is not None:
+        arguments.append(f"prior={describe_prior(prior.prior)}")
+    if prior.fixed:
+        arguments.append("fixed=True")
+    return f"ms.{kind.__name__}({', '.join(arguments)})"
+
+
+def _family(family: Any) -> str:
+    "The family of a frozen distribution: one that lists its values, one of SciPy's, or a class of the user's."
+    own = type(family)
+    if hasattr(family, "xk"):
+        return describe_prior(family)
+    if own.__module__.startswith("scipy.") and own.__name__.endswith("_gen"):
+        return f"stats.{family.name}"
+    return f"{own.__name__}()"
+
+
+def _random_variable(prior: Any) -> str:
+    "One of SciPy's newer random variables."
+    with np.printoptions(floatmode="unique", threshold=_MOST_NUMBERS):
+        text = " ".join(repr(prior).replace("StandardNormal", "Normal").split())
+    text = re.sub(_NEWER_NAMES, "stats.", text)
+    return re.sub(r"(?<![\w.])(?=array\(|inf\b)", "np.", text)
+
+# %% ../../../nbs/core/model/05_prior_kinds.ipynb #b34da09b
 _FIELDS = {  # the arguments of SciPy's multivariate families
     "dirichlet": ["alpha"],
     "multivariate_normal": ["mean", "cov"],
@@ -329,20 +420,13 @@ _FIELDS = {  # the arguments of SciPy's multivariate families
     "vonmises_fisher": ["mu", "kappa"],
     "uniform_direction": ["dim"],
 }
-_NEWER_NAMES = r"(?<![\w.])(?=(?:[A-Z]\w*|truncate|order_statistic|exp|log)\()"  # in a random variable's own text
-
-
-def _parameter(prior: Parameter) -> str:
-    kind = {(-np.inf, np.inf): Real, (0, np.inf): Positive}.get((prior.low, prior.high), Bounded)
-    text = _call(f"ms.{kind.__name__}", prior.start, *((prior.low, prior.high) if kind is Bounded else ()))[:-1]
-    return f"{text}{'' if prior.prior is None else f', prior={describe_prior(prior.prior)}'}{', fixed=True' * prior.fixed})"
 
 
 def describe_prior(
     prior: Any,  # Anything that a model takes as a prior
 ) -> str:
     "Python that makes it again."
-    kind, family = type(prior).__name__.removesuffix("_frozen"), getattr(prior, "dist", prior)
+    kind = type(prior).__name__.removesuffix("_frozen")
     if isinstance(prior, Parameter):
         return _parameter(prior)
     if isinstance(prior, Ordered):
@@ -354,14 +438,9 @@ def describe_prior(
     if hasattr(prior, "xk"):
         return f"stats.rv_discrete(values=({_numbers(prior.xk)}, {_numbers(prior.pk)}))"
     if hasattr(prior, "kwds"):
-        own = type(family).__name__
-        known = type(family).__module__.startswith("scipy.") and own.endswith("_gen")
-        name = describe_prior(family) if hasattr(family, "xk") else f"stats.{family.name}" if known else f"{own}()"
-        return _call(name, *prior.args, **prior.kwds)
+        return _call(_family(getattr(prior, "dist", prior)), *prior.args, **prior.kwds)
     if kind in _FIELDS:
         return _call(f"stats.{kind}", *(getattr(prior, name) for name in _FIELDS[kind]))
     if hasattr(prior, "icdf"):
-        with np.printoptions(floatmode="unique", threshold=_MOST_NUMBERS):
-            text = re.sub(_NEWER_NAMES, "stats.", " ".join(repr(prior).replace("StandardNormal", "Normal").split()))
-        return re.sub(r"(?<![\w.])(?=array\(|inf\b)", "np.", text)
+        return _random_variable(prior)
     return _source(prior) if callable(prior) else repr(prior)

@@ -22,8 +22,53 @@ from .target import batch_size
 # %% ../../../nbs/core/model/11_probes.ipynb #6ebcffa3
 PROBES = 64  # points of each sort, which miss a change in a tenth of the posterior once in a thousand times
 FIELD_PROBES = 8  # for a fit by a field's own method, to which one evaluation can be a large part of the whole cost
+_NEAREST = 1e-4  # the least share of the way from the posterior to the prior
 
 
+def _decisive_values(result: Result | None, most: int) -> dict[str, NDArray]:
+    "Up to `most` posterior draws of an `Evidence`, or the estimates of a `Fit` as one draw."
+    if isinstance(result, Evidence):
+        return {name: draws[:most] for name, draws in result.draws.items()}
+    if isinstance(result, Fit):
+        return {name: np.array([value]) for name, value in result.params.items()}
+    return {}
+
+
+def _points(model: StatisticalModel, result: Result | None, rng: Generator) -> NDArray:
+    "Draws from the prior, the posterior or the peak, and points between that crowd towards the latter."
+    space = model.space
+    count = FIELD_PROBES if isinstance(model, HasFit) and not isinstance(result, Evidence) else PROBES
+    prior, values = space.draw(rng, count if space.size else 1), _decisive_values(result, 2 * count)
+    if not space.size or not space.slices.keys() <= values.keys():
+        return prior
+    near = space.pack({name: values[name] for name in space.slices})
+    near = np.where(np.isfinite(near), near, prior[0])  # an estimate may have no coordinate, as on a bound
+    ends = near[np.arange(count) % len(near)]
+    between = ends + np.geomspace(_NEAREST, 1, count)[:, None] * (prior - ends)
+    return np.vstack([prior, between, near])
+
+# %% ../../../nbs/core/model/11_probes.ipynb #9b8873b3
+def _logliks(model: StatisticalModel, values: dict[str, NDArray], rows: NDArray) -> NDArray:
+    "The log-likelihood at these `rows` of `values`, with NaN at each one that fails."
+    try:
+        return model.logliks({name: value[rows] for name, value in values.items()}, len(rows))
+    except Exception:
+        if len(rows) == 1:
+            return np.full(1, np.nan)
+        return np.concatenate([_logliks(model, values, row) for row in rows[:, None]])
+
+
+def _evaluate(model: StatisticalModel, x: NDArray) -> NDArray:
+    "For each row, its values, its log prior and its log-likelihood, side by side."
+    values, log_prior = model.space.evaluate(x)
+    inside, loglik, size = np.flatnonzero(log_prior > -np.inf), np.full(len(x), -np.inf), batch_size(model)
+    with np.errstate(all="ignore"), one_thread():  # threads would add in another order
+        for start in range(0, len(inside), size):
+            rows = inside[start : start + size]
+            loglik[rows] = _logliks(model, values, rows)
+    return np.column_stack([*(value.reshape(len(x), -1) for value in values.values()), log_prior, loglik])
+
+# %% ../../../nbs/core/model/11_probes.ipynb #de0c7617
 class Probe(NamedTuple):
     "Rows of free coordinates, and at each its values, log prior and log-likelihood side by side."
 
@@ -32,44 +77,12 @@ class Probe(NamedTuple):
     found: NDArray
 
 
-def _evaluate(model: StatisticalModel, x: NDArray) -> NDArray:
-    values, log_prior = model.space.evaluate(x)
-
-    def logliks(rows: NDArray) -> NDArray:
-        try:
-            return model.logliks({name: value[rows] for name, value in values.items()}, len(rows))
-        except Exception:  # failing is behaviour too, and the run itself reports it
-            return np.concatenate([logliks(row) for row in rows[:, None]]) if len(rows) > 1 else np.full(1, np.nan)
-
-    inside, found = np.flatnonzero(log_prior > -np.inf), np.full(len(x), -np.inf)
-    with np.errstate(all="ignore"), one_thread():
-        for start in range(0, len(inside), size := batch_size(model)):
-            found[inside[start : start + size]] = logliks(inside[start : start + size])
-    return np.column_stack([*(value.reshape(len(x), -1) for value in values.values()), log_prior, found])
-
-# %% ../../../nbs/core/model/11_probes.ipynb #37710932
-def _points(model: StatisticalModel, result: Result | None, rng: Generator) -> NDArray:
-    "Draws from the prior, the posterior or the peak, and points between that crowd towards the latter."
-    space = model.space
-    count = FIELD_PROBES if isinstance(model, HasFit) and not isinstance(result, Evidence) else PROBES
-    prior, values = space.draw(rng, count if space.size else 1), {}
-    if isinstance(result, Evidence):
-        values = {name: draws[: 2 * count] for name, draws in result.draws.items()}
-    elif isinstance(result, Fit):
-        values = {name: np.array([value]) for name, value in result.params.items()}
-    if not space.size or not space.slices.keys() <= values.keys():
-        return prior
-    near = space.pack({name: values[name] for name in space.slices})
-    near = np.where(np.isfinite(near), near, prior[0])
-    ends = near[np.arange(count) % len(near)]
-    return np.vstack([prior, ends + np.geomspace(1e-4, 1, count)[:, None] * (prior - ends), near])
-
-
 def probe(model: StatisticalModel, results: Sequence[Result]) -> list[Probe]:
     "How `model` behaves where its `results` were decided."
     probes = []
     for result in results or [None]:  # type: ignore[list-item]
-        own = integrand_of(model) if (of_evidence := isinstance(result, Evidence)) else model
+        of_evidence = isinstance(result, Evidence)
+        own = integrand_of(model) if of_evidence else model
         x = _points(own, result, np.random.default_rng(0))
         probes.append(Probe(of_evidence, x, _evaluate(own, x)))
     return probes
@@ -83,13 +96,14 @@ def behaves_alike(model: StatisticalModel, probes: Sequence[Probe]) -> bool:
             return False
     return True
 
-# %% ../../../nbs/core/model/11_probes.ipynb #9b8873b3
+# %% ../../../nbs/core/model/11_probes.ipynb #c0761fcd
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 About = Callable[[Job, Done], tuple[StatisticalModel | None, Sequence[Result]]]
 
 
 def _probed(work: Callable[[Job], Done], about: About, numbered: tuple[int, Job]) -> tuple[int, Done, list[Probe]]:
+    "On a worker: the job's number, what `work` made of it, and how its model behaves there."
     index, job = numbered
     done = work(job)
     model, results = about(job, done)

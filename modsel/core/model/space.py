@@ -20,6 +20,44 @@ from .prior_kinds import read_prior
 from .priors import NoPrior, Prior
 
 # %% ../../../nbs/core/model/07_space.ipynb #d2eb366f
+@np.errstate(all="ignore")
+def _evaluate(space: "Space", x: NDArray) -> tuple[dict[str, NDArray], NDArray]:
+    "The named values and the log prior of each row."
+    values: dict[str, NDArray] = {}
+    total = np.zeros(len(x))
+    for name, where in space.slices.items():
+        values[name], log_density = space.law_at(name, values, len(x)).from_free(x[:, where])
+        total += log_density
+    return values, np.where(np.isfinite(total), total, -np.inf)
+
+
+@np.errstate(all="ignore")
+def _draw(space: "Space", rng: Generator, count: int) -> tuple[NDArray, Values]:
+    "`count` rows from the prior, and their named values."
+    values: dict[str, NDArray] = {}
+    x = np.empty((count, space.size))
+    for name, where in space.slices.items():
+        law = space.law_at(name, values, count)
+        x[:, where] = law.draw(rng, count)
+        values[name] = law.from_free(x[:, where])[0]
+    return np.where(np.isnan(x), 0, x), values  # where a prior is undefined, any row has the density 0
+
+# %% ../../../nbs/core/model/07_space.ipynb #f0c9963b
+@np.errstate(all="ignore")
+def _pack(space: "Space", values: Mapping[str, Any]) -> NDArray:
+    "The rows that have these named values."
+    arrays = {name: np.asarray(value, float) for name, value in values.items()}
+    for name in space.parents & arrays.keys():  # a prior may index with a discrete parent
+        if getattr(space.laws[name], "discrete", False) and np.all(arrays[name] % 1 == 0):
+            arrays[name] = arrays[name].astype(int)
+    count = max(map(len, arrays.values()), default=1)
+    x = np.empty((count, space.size))
+    for name, where in space.slices.items():
+        if space.laws[name].size:
+            x[:, where] = space.law_at(name, arrays, count).to_free(arrays[name])
+    return x
+
+# %% ../../../nbs/core/model/07_space.ipynb #55b1cb8b
 _WIDEST = 1e150  # its square, and that of its reciprocal, are still finite
 
 
@@ -31,7 +69,7 @@ def usable_location_scale(
     usable = np.isfinite(centre) & (width > 1 / _WIDEST) & (width < _WIDEST)
     return np.where(usable, centre, 0), np.where(usable, width, 1)
 
-# %% ../../../nbs/core/model/07_space.ipynb #d7fcbae8
+
 def spread_of(
     draws: NDArray,  # Rows
 ) -> NDArray:
@@ -39,9 +77,40 @@ def spread_of(
     low, high = np.quantile(draws, [0.16, 0.84], axis=0)
     return np.where(high > low, high - low, 2) / 2
 
-# %% ../../../nbs/core/model/07_space.ipynb #8a7c2cc4
+# %% ../../../nbs/core/model/07_space.ipynb #c6b0a234
+@np.errstate(all="ignore")
+def _location_scale(space: "Space", x: NDArray, names: list[str]) -> tuple[NDArray, NDArray]:
+    "The centre and width of each element of `x`: its prior's in the columns of `names`, and 0 and 1 in the others."
+    centre, width, values = np.zeros(x.shape), np.ones(x.shape), space.parent_values(x)
+    for name in names:
+        where = space.slices[name]
+        centre[:, where], width[:, where] = space.law_at(name, values, len(x)).location_scale()
+    return usable_location_scale(centre, width)
+
+
+def _levels(parents: Mapping[str, list[str]]) -> list[list[str]]:
+    "The names in `parents`, which lists each after those that it depends on, level by level."
+    depth: dict[str, int] = {}
+    levels: dict[int, list[str]] = {}
+    for name, own in parents.items():
+        depth[name] = 1 + max((depth.get(parent, 0) for parent in own), default=0)
+        levels.setdefault(depth[name], []).append(name)
+    return [levels[level] for level in sorted(levels)]
+
+# %% ../../../nbs/core/model/07_space.ipynb #9e08b8b2
 _TRIAL_DRAWS = 1000  # enough to notice a hierarchical prior that is invalid for one draw in a hundred
 _SPREAD_DRAWS = 100  # give a width to about a tenth
+
+
+def _read_law(space: "Space", name: str, given: Any) -> Prior | Hierarchical:
+    "The law of the next parameter of a `space` that has all the earlier ones."
+    is_function = (
+        callable(given) and not hasattr(given, "rvs") and not hasattr(given, "icdf")
+    )  # a family is callable too
+    if not is_function:
+        return read_prior(name, given)
+    sample = _draw(space, np.random.default_rng(0), _TRIAL_DRAWS)[1]
+    return Hierarchical(name, given, sample, _TRIAL_DRAWS)
 
 
 class Space:
@@ -62,21 +131,57 @@ class Space:
         self.slices: dict[str, slice] = {}
         self.size = 0
         for name, prior in priors.items():
-            law: Prior | Hierarchical
-            if callable(prior) and not hasattr(prior, "rvs") and not hasattr(prior, "icdf"):
-                law = Hierarchical(name, prior, self._draw(np.random.default_rng(0), _TRIAL_DRAWS)[1], _TRIAL_DRAWS)
-            else:
-                law = read_prior(name, prior)
+            law = _read_law(self, name, prior)
             self.laws[name], self.slices[name] = law, slice(self.size, self.size + law.size)
             self.size += law.size
         self.without_prior = [name for name, law in self.laws.items() if isinstance(law, NoPrior) and law.size]
         self.children = {name: law for name, law in self.laws.items() if isinstance(law, Hierarchical)}
         self.parents = {parent for law in self.children.values() for parent in law.parents}
 
-    def _given(self, name: str, values: Values, count: int) -> Prior:
-        "The distribution of `name`, given draws of the earlier parameters."
+    def law_at(self, name: str, values: Values, count: int) -> Prior:
+        "The distribution of `name`, given `count` draws of the earlier parameters."
         law = self.laws[name]
         return law.given(values, count) if hasattr(law, "given") else law
+
+    def evaluate(self, x: NDArray) -> tuple[dict[str, NDArray], NDArray]:
+        "The named values at each row of `x`, and the log prior density of the row."
+        return _evaluate(self, x)
+
+    def unpack(self, x: NDArray) -> dict[str, NDArray]:
+        "The named values at each row of `x`."
+        return self.evaluate(x)[0]
+
+    def flat(self, x: NDArray) -> NDArray:
+        "All the values at each row of `x`, side by side."
+        return np.hstack([value.reshape(len(x), -1) for value in self.unpack(x).values()])
+
+    def log_prior(self, x: NDArray) -> NDArray:
+        "The log prior density of each row of `x`, Jacobian included."
+        return self.evaluate(x)[1]
+
+    def log_pdf(self, x: NDArray) -> NDArray:
+        "`log_prior` of each row of `x`, by the name that lets the prior serve as a proposal."
+        return self.log_prior(x)
+
+    def pack(self, values: Mapping[str, Any]) -> NDArray:
+        "Rows of free coordinates, from named `values` that each have a leading axis of draws."
+        return _pack(self, values)
+
+    def draw(self, rng: Generator, count: int) -> NDArray:
+        "`count` rows, drawn from the prior with `rng`."
+        return _draw(self, rng, count)[0]
+
+    def parent_values(self, x: NDArray) -> dict[str, NDArray]:
+        "The values at each row of `x` of only those parameters on which priors depend."
+        values: dict[str, NDArray] = {}
+        for name, where in self.slices.items():
+            if name in self.parents:
+                values[name] = self.law_at(name, values, len(x)).from_free(x[:, where])[0]
+        return values
+
+    def location_scale(self, x: NDArray, names: list[str]) -> tuple[NDArray, NDArray]:
+        "The prior's centre and width for the coordinates of `names`, given the earlier parameters in each row of `x`."
+        return _location_scale(self, x, names)
 
     def columns(self, names: list[str]) -> NDArray:
         "The columns of `x` that belong to the parameters `names`."
@@ -84,28 +189,15 @@ class Space:
 
     def levels(self, names: list[str]) -> list[list[str]]:
         "The hierarchical parameters `names` in groups, each of which depends on none of its own or of a later group."
-        depth: dict[str, int] = {}
-        levels: dict[int, list[str]] = {}
-        for name in names:
-            depth[name] = 1 + max((depth.get(parent, 0) for parent in self.children[name].parents), default=0)
-            levels.setdefault(depth[name], []).append(name)
-        return [levels[level] for level in sorted(levels)]
-
-    def parent_values(self, x: NDArray) -> dict[str, NDArray]:
-        "The values at each row of `x` of only those parameters on which priors depend."
-        values: dict[str, NDArray] = {}
-        for name, where in self.slices.items():
-            if name in self.parents:
-                values[name] = self._given(name, values, len(x)).from_free(x[:, where])[0]
-        return values
+        return _levels({name: self.children[name].parents for name in names})
 
     @cached_property
     def discrete(self) -> NDArray:
         "Whether each column belongs to a discrete parameter."
-        laws = self.laws.values()
-        return np.repeat([getattr(law, "discrete", False) for law in laws], [law.size for law in laws] or 0).astype(
-            bool
-        )
+        found = np.zeros(self.size, bool)
+        for name, law in self.laws.items():
+            found[self.slices[name]] = getattr(law, "discrete", False)
+        return found
 
     @cached_property
     def spread(self) -> NDArray:
@@ -121,70 +213,7 @@ class Space:
         "Rows that each differ from the one row `x` in one discrete value: the nearest values, and draws of the prior."
         return _neighbours(self, x, rng)
 
-    @np.errstate(all="ignore")
-    def evaluate(self, x: NDArray) -> tuple[dict[str, NDArray], NDArray]:
-        "The named values at each row of `x`, and the log prior density of the row."
-        values: dict[str, NDArray] = {}
-        total = np.zeros(len(x))
-        for name, where in self.slices.items():
-            values[name], log_density = self._given(name, values, len(x)).from_free(x[:, where])
-            total += log_density
-        return values, np.where(np.isfinite(total), total, -np.inf)
-
-    def unpack(self, x: NDArray) -> dict[str, NDArray]:
-        "The named values at each row of `x`."
-        return self.evaluate(x)[0]
-
-    def flat(self, x: NDArray) -> NDArray:
-        "All the values at each row of `x`, side by side."
-        return np.hstack([value.reshape(len(x), -1) for value in self.unpack(x).values()])
-
-    def log_prior(self, x: NDArray) -> NDArray:
-        "The log prior density of each row of `x`, Jacobian included."
-        return self.evaluate(x)[1]
-
-    @np.errstate(all="ignore")
-    def pack(self, values: Mapping[str, Any]) -> NDArray:
-        "Rows of free coordinates, from named `values` that each have a leading axis of draws."
-        arrays = {name: np.asarray(value, float) for name, value in values.items()}
-        for name in self.parents & arrays.keys():  # a prior may index with a discrete parent
-            if getattr(self.laws[name], "discrete", False) and np.all(arrays[name] % 1 == 0):
-                arrays[name] = arrays[name].astype(int)
-        count = max(map(len, arrays.values()), default=1)
-        x = np.empty((count, self.size))
-        for name, where in self.slices.items():
-            if self.laws[name].size:
-                x[:, where] = self._given(name, arrays, count).to_free(arrays[name])
-        return x
-
-    @np.errstate(all="ignore")
-    def _draw(self, rng: Generator, count: int) -> tuple[NDArray, Values]:
-        values: dict[str, NDArray] = {}
-        x = np.empty((count, self.size))
-        for name, where in self.slices.items():
-            law = self._given(name, values, count)
-            x[:, where] = law.draw(rng, count)
-            values[name] = law.from_free(x[:, where])[0]
-        return np.where(np.isnan(x), 0, x), values  # where a prior is undefined, any row has the density 0
-
-    def draw(self, rng: Generator, count: int) -> NDArray:
-        "`count` rows, drawn from the prior with `rng`."
-        return self._draw(rng, count)[0]
-
-    def log_pdf(self, x: NDArray) -> NDArray:
-        "`log_prior` of each row of `x`, by the name that lets the prior serve as a proposal."
-        return self.log_prior(x)
-
-    @np.errstate(all="ignore")
-    def location_scale(self, x: NDArray, names: list[str]) -> tuple[NDArray, NDArray]:
-        "The prior's centre and width for the coordinates of `names`, given the earlier parameters in each row of `x`."
-        centre, width, values = np.zeros(x.shape), np.ones(x.shape), self.parent_values(x)
-        for name in names:
-            where = self.slices[name]
-            centre[:, where], width[:, where] = self._given(name, values, len(x)).location_scale()
-        return usable_location_scale(centre, width)
-
-# %% ../../../nbs/core/model/07_space.ipynb #4ac7d426
+# %% ../../../nbs/core/model/07_space.ipynb #5d6d95bd
 _STEP = 1e-6  # of a width: truncation and rounding then both leave about nine digits
 _MOST_CELLS = 2**21  # in one matrix of moved rows, which is 16 MB
 
@@ -197,34 +226,49 @@ def difference_steps(
     return _STEP * (np.minimum(space.spread, 1) + abs(x) / 100)
 
 
+def _rises(space: Space, x: NDArray, moves: NDArray, slopes: Values, weight: float) -> NDArray:
+    "As [move, row], how far the function rises from `x` - move to `x` + move."
+    count = len(x)
+    moved, log_prior = space.evaluate(np.vstack([*(x + moves), *(x - moves)]))
+    ahead, behind = log_prior.reshape(2, -1, count)
+    rise = ahead - behind if weight else 0
+    for name, value in moved.items():
+        ahead, behind = value.reshape(2, len(moves), count, -1)
+        change = ahead - behind
+        # A value that has not moved adds nothing, even where its slope is infinite.
+        rise = rise + np.where(change == 0, 0, change * slopes[name].reshape(count, -1)).sum(2)
+    return np.asarray(rise)
+
+
 @np.errstate(all="ignore")
 def gradient_by_differences(
     space: Space,  # The free coordinates
     x: NDArray,  # Rows of them
     slopes: Values,  # Of a function, by the values
-    weight: float,  # Of the log prior, which is added to that function
+    weight: float,  # Of the log prior, which is added to that function: 1 or 0
     columns: NDArray,  # Those to move, one at a time
 ) -> NDArray:
     "The gradient at each row, with zeros in the other columns."
-    found, step, count = np.zeros(x.shape), difference_steps(space, x), len(x)
-    for some in filter(len, np.array_split(columns, 1 + 2 * len(columns) * x.size // _MOST_CELLS)):
-        moves = step * (some[:, None, None] == np.arange(space.size))
-        moved, log_prior = space.evaluate(np.vstack([*(x + moves), *(x - moves)]))
-        rise = weight and np.subtract(*log_prior.reshape(2, -1, count))
-        for name, value in moved.items():
-            change = np.subtract(*value.reshape(2, len(some), count, -1))
-            rise = rise + np.where(change == 0, 0, change * slopes[name].reshape(count, -1)).sum(2)
-        found[:, some] = np.transpose(rise) / (2 * step[:, some])
+    found, step = np.zeros(x.shape), difference_steps(space, x)
+    parts = 1 + 2 * len(columns) * x.size // _MOST_CELLS
+    for some in filter(len, np.array_split(columns, parts)):
+        moves = step * (some[:, None, None] == np.arange(space.size))  # [column that moves, row, column]
+        found[:, some] = _rises(space, x, moves, slopes, weight).T / (2 * step[:, some])
     return found
 
-
+# %% ../../../nbs/core/model/07_space.ipynb #3b77306c
 @np.errstate(all="ignore")
 def _gradient(space: Space, x: NDArray, slopes: Values, weight: float) -> NDArray:
-    values, found, step, left = space.parent_values(x), np.zeros(x.shape), difference_steps(space, x), ~space.discrete
+    "Each prior's own gradient where that is enough, and differences for the rest."
+    values, step = space.parent_values(x), difference_steps(space, x)
+    found, left = np.zeros(x.shape), ~space.discrete
     for name, where in space.slices.items():
-        if name not in space.parents and left[where].any():
-            if hasattr(law := space._given(name, values, len(x)), "gradient"):
-                found[:, where], left[where] = law.gradient(x[:, where], slopes[name], step[:, where], weight), False
+        if name in space.parents or not left[where].any():
+            continue
+        law = space.law_at(name, values, len(x))
+        if hasattr(law, "gradient"):
+            found[:, where] = law.gradient(x[:, where], slopes[name], step[:, where], weight)
+            left[where] = False
     return found + gradient_by_differences(space, x, slopes, weight, np.flatnonzero(left))
 
 # %% ../../../nbs/core/model/07_space.ipynb #972d3439
@@ -232,17 +276,24 @@ _NEAR = (-8, -4, -2, -1, 1, 2, 4, 8)  # steps from the present value
 _FAR = 2000  # draws of the prior, shared among the discrete columns: for one, nearly every value of up to 300
 
 
+def _with_element(space: Space, here: Values, name: str, index: tuple[int, ...], others: NDArray) -> NDArray:
+    "Rows like the one draw `here`, but for each of the `others` as element `index` of `name`, if it has coordinates."
+    values = {key: np.repeat(value, len(others), axis=0) for key, value in here.items()}
+    values[name][:, *index] = others
+    packed = space.pack(values)
+    return packed[np.isfinite(packed).all(1)]
+
+
 @np.errstate(all="ignore")
 def _neighbours(space: Space, x: NDArray, rng: Generator) -> NDArray:
+    "The distinct, possible rows that differ from `x` in one discrete element."
     here, rows = space.unpack(x[None]), [np.empty((0, space.size))]
     drawn = space.unpack(space.draw(rng, len(_NEAR) + _FAR // max(space.discrete.sum(), 1)))
-    for name in (name for name, where in space.slices.items() if space.discrete[where].any()):
+    names = [name for name, where in space.slices.items() if space.discrete[where].any()]
+    for name in names:
         for index in np.ndindex(space.laws[name].shape):
             now = here[name][0, *index]
             others = np.setdiff1d(np.r_[now + np.array(_NEAR), drawn[name][:, *index]], now)
-            values = {key: np.repeat(value, len(others), axis=0) for key, value in here.items()}
-            values[name][:, *index] = others
-            packed = space.pack(values)
-            rows.append(packed[np.isfinite(packed).all(1)])
+            rows.append(_with_element(space, here, name, index, others))
     found = np.unique(np.vstack(rows), axis=0)
     return found[space.log_prior(found) > -np.inf]
