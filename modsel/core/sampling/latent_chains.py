@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..model.protocol import HasGradient
 from ..model.space import Space, difference_steps
 from ..model.target import Target
+from ..optimize.curvature import forward_differences
 from ..proposals.score_matching import ConditionalNormal, log_normal
 from . import nuts
 
@@ -101,9 +102,9 @@ class Posterior:
     def _by_differences(self, u: NDArray, steps: NDArray) -> tuple[NDArray, NDArray]:
         "By one step forwards along each coordinate."
         steps = np.broadcast_to(steps, u.shape)
-        moves = np.eye(self.size + 1, self.size, -1)  # the first row stays put
-        found = np.array([self(row + step * moves) for row, step in zip(u, steps, strict=True)])
-        return found[:, 0], (found[:, 1:] - found[:, :1]) / steps
+        found = [forward_differences(self, row, step) for row, step in zip(u, steps, strict=True)]
+        heights, gradients = zip(*found, strict=True)
+        return np.array(heights), np.array(gradients)
 
     def _exact(self, u: NDArray) -> tuple[NDArray, NDArray]:
         "From the model's own gradient."

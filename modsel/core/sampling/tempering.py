@@ -16,6 +16,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..model.protocol import Proposal
+from ..optimize.search import until_possible
 from ..proposals.adaptation import learn
 from ..proposals.modes import Mode, laplace_mixture
 from .mcmc import FIRST_STEP_SIZE, MEMORY, Chains, GeometricPath, Points, join
@@ -43,7 +44,6 @@ def next_step(
     return float(np.exp(scipy.optimize.brentq(surplus, _LEAST_LOG_STEP, np.log(room), xtol=1e-3)))
 
 # %% ../../../nbs/core/sampling/02_tempering.ipynb #354ace55
-_MOST_CELLS = 2e6  # draws × coordinates, past which the draws are not doubled again
 _FEWEST_POSSIBLE = 20  # draws, from which a sampler can start
 
 
@@ -51,16 +51,10 @@ class NothingFound(Exception):
     "Raised when too few draws have any likelihood to go on from."
 
 
-def _possible(points: Points) -> int:
-    "How many of the `points` have any likelihood."
-    return int(np.isfinite(points.potential).sum())
-
-
 def _with_enough_possible(rng: Generator, path: GeometricPath, points: Points, count: int) -> Points:
     "The `points`, and more draws at β = 0 until `count` are possible. Raises `NothingFound` if hardly any are."
-    while _possible(points) < count and points.x.size < _MOST_CELLS:
-        points = join([points, path.draw(rng, len(points.x))])
-    alive = _possible(points)
+    points = Points(*until_possible(points, lambda more: path.draw(rng, more), count))
+    alive = np.isfinite(points.potential).sum()
     if alive < _FEWEST_POSSIBLE:
         lost = "all" if alive == 0 else f"all but {alive}"
         raise NothingFound(
