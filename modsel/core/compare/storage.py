@@ -23,7 +23,7 @@ from ..model.results import Evidence, Fit, Result, versions
 
 from .inclusion import SubsetComparison
 from .loo import Loo
-from ..evidence.monitor import try_to_keep
+from ..evidence.checkpoint import try_to_keep
 from ..io.archive import read
 from ..io.writing import Place, writable_folder, write_atomically
 from ..model.probes import behaves_alike, probe

@@ -7,24 +7,25 @@ __all__ = ['ImportanceSample', 'Importance', 'PriorSampling', 'HarmonicMean']
 
 # %% ../../../nbs/core/evidence/11_averages.ipynb #e25a68c2
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
-from ..base.weights import log_mean, resample, weight_problems
-from .checks import disagreement, gap, round_problems
-from .estimator import FixedDraws, Outcome
-from ..model.results import Estimate
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ..base.weights import log_mean, resample, weight_problems
 from .adaptive_bridge import adapt, temper
+from .checks import disagreement, gap, round_problems
+from .estimator import FixedDraws, Outcome
 from .posterior_search import Modes, SearchingEstimator, find_modes
 from ..model.protocol import Proposal
+from ..model.results import Estimate
 from ..model.target import Target
 from ..proposals.densities import Mixture
 from ..proposals.modes import laplace_mixture
 from ...montecarlo import harmonic_mean, importance_sampling
 
-# %% ../../../nbs/core/evidence/11_averages.ipynb #cfc0a94a
+# %% ../../../nbs/core/evidence/11_averages.ipynb #ee24ecf1
 class ImportanceSample:
     "Draws `x` from a proposal, their log weights `log_w`, and the `estimate` of the log evidence that they give."
 
@@ -51,6 +52,7 @@ class ImportanceSample:
         return self._denominator
 
     def _log_kernel(self, x: NDArray) -> NDArray:
+        "The log of prior × likelihood."
         self._numerator = self._target.log_posterior(x)
         return self._numerator
 
@@ -77,10 +79,28 @@ class Importance(FixedDraws, SearchingEstimator):
         latest = adapt(sampler)
         sample = ImportanceSample(modes.target, Mixture(sampler.chains.proposals, [1, 1]), self.draws, rng)
         latest = latest._replace(importance=sample.estimate, log_w=sample.log_w)
-        problems = weight_problems(sample.log_w) + round_problems(sampler, latest) + modes.problems(not modes.proposal)
+        problems = weight_problems(sample.log_w) + round_problems(sampler, latest)
+        problems += modes.problems(tempered=not modes.proposal)
         return Outcome(sample.estimate, tuple(problems), sampler.points.x, checks=(latest.bridge,))
 
-# %% ../../../nbs/core/evidence/11_averages.ipynb #322a2267
+# %% ../../../nbs/core/evidence/11_averages.ipynb #9c08ac0f
+_CHECK_DRAWS = 500
+_ALARM = 4  # standard errors, more than elsewhere since the error of so short a check is rough
+
+
+def _missed_modes(target: Target, rng: Generator, estimate: Estimate) -> list[str]:
+    "The problem, if there is one, that the posterior's modes have clearly more area than `estimate`."
+    modes = find_modes(target, rng, sort=False).all
+    if not modes:
+        return []
+    check = ImportanceSample(target, laplace_mixture(modes), _CHECK_DRAWS, rng).estimate
+    check = check._replace(method="importance sampling at the modes")
+    return [disagreement(check, estimate)] if gap(check, estimate) > _ALARM else []
+
+# %% ../../../nbs/core/evidence/11_averages.ipynb #07d5ba11
+_MOST_DRAWS = 4000  # that a result keeps
+
+
 @dataclass(frozen=True)
 class PriorSampling(FixedDraws):
     """The average likelihood of draws from the prior. It works only if the data say little.
@@ -104,14 +124,10 @@ class PriorSampling(FixedDraws):
         estimate, problems = Estimate(self.name, *log_mean(loglik)), weight_problems(loglik)
         if estimate.log_z == -np.inf:
             return Outcome(estimate, tuple(problems))
-        # The draws cannot show a spike that they all missed, but a search can.
-        if not problems and (modes := find_modes(target, rng, sort=False).all):
-            check = ImportanceSample(target, laplace_mixture(modes), 500, rng).estimate
-            check = check._replace(method="importance sampling at the modes")
-            problems = [disagreement(check, estimate)] if gap(check, estimate) > 4 else []
-        return Outcome(estimate, tuple(problems), x[resample(rng, loglik, min(self.draws, 4000))])
+        problems = problems or _missed_modes(target, rng, estimate)
+        return Outcome(estimate, tuple(problems), x[resample(rng, loglik, min(self.draws, _MOST_DRAWS))])
 
-# %% ../../../nbs/core/evidence/11_averages.ipynb #5416602f
+# %% ../../../nbs/core/evidence/11_averages.ipynb #46aec63d
 @dataclass(frozen=True)
 class HarmonicMean(FixedDraws, SearchingEstimator):
     """The harmonic mean of the likelihood over posterior draws. It is here to be seen failing, and is never reliable.
@@ -131,14 +147,13 @@ class HarmonicMean(FixedDraws, SearchingEstimator):
 
     def integrate(self, modes: Modes, rng: Generator, se: float) -> Outcome:
         sampler = temper(modes, rng)
-        rounds = [sampler.advance(sampler.mixing_time).x for _ in range(-(-self.draws // sampler.count))]
+        rounds = [sampler.advance(sampler.mixing_time).x for _ in range(ceil(self.draws / sampler.count))]
         x = np.vstack(rounds)[: self.draws]
         loglik = modes.target(x)[1]
-        error = log_mean(-loglik, np.arange(len(x)) % sampler.count)[1]
+        chain = np.arange(len(x)) % sampler.count
+        estimate = Estimate(self.name, float(harmonic_mean(loglik)), log_mean(-loglik, chain)[1])
         problem = (
             "The harmonic mean rests on draws of low likelihood, which the posterior almost never gives. "
             "It is too high by an unknown amount, and its error means nothing."
         )
-        return Outcome(
-            Estimate(self.name, float(harmonic_mean(loglik)), error), (problem,), x, checks=(sampler.estimate,)
-        )
+        return Outcome(estimate, (problem,), x, checks=(sampler.estimate,))

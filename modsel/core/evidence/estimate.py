@@ -22,7 +22,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from .automatic import Automatic
-from .monitor import Checkpoint, MonitoredTarget
+from .checkpoint import Checkpoint
+from .monitor import MonitoredTarget
 from ..io.writing import Place
 from ..model.protocol import HasEvidence, HasLikelihoodError, StatisticalModel, check_model, integrand_of
 from ..model.target import OutOfBudget

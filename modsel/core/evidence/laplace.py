@@ -9,20 +9,34 @@ __all__ = ['Laplace']
 from dataclasses import dataclass
 
 import numpy as np
-from ..base.weights import log_sum, resample, weight_problems
-from .averages import ImportanceSample
-from .estimator import Estimator, Outcome
-from ..model.results import Estimate
 from numpy.random import Generator
 
-from .posterior_search import find_modes
+from ..base.weights import resample, weight_problems
+from .averages import ImportanceSample
+from .estimator import Estimator, Outcome
+from .posterior_search import find_modes, total_area
 from ..model.protocol import proposal_of
+from ..model.results import Estimate
 from ..model.target import Target
 from ..proposals.densities import Mixture
-from ..proposals.modes import laplace_mixture
+from ..proposals.modes import Mode, laplace_mixture
 from ..sampling.tempering import NothingFound
 
-# %% ../../../nbs/core/evidence/14_laplace.ipynb #7903afd4
+# %% ../../../nbs/core/evidence/14_laplace.ipynb #f8c977ca
+_CHECK_DRAWS = 8000
+_SHARES = 0.9, 0.1  # of the modes, and of the wide density
+
+
+def _second_opinion(target: Target, modes: list[Mode], rng: Generator) -> ImportanceSample:
+    "Importance sampling round the `modes`."
+    wide = proposal_of(target.model) or target.space
+    return ImportanceSample(target, Mixture([laplace_mixture(modes), wide], _SHARES), _CHECK_DRAWS, rng)
+
+# %% ../../../nbs/core/evidence/14_laplace.ipynb #4c7429d6
+_MOST_ERROR = 0.1  # of an approximation that can be trusted
+_DRAWS = 4000  # that a result keeps, resampled from the check's
+
+
 @dataclass(frozen=True)
 class Laplace(Estimator):
     """Laplace's approximation: a normal curve on each mode of the posterior, on the free scale.
@@ -34,23 +48,16 @@ class Laplace(Estimator):
     name = "Laplace's approximation"
 
     def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        found, start = (
-            find_modes(target, np.random.default_rng(0), sort=False),
-            proposal_of(target.model) or target.space,
-        )
-        if not (modes := [mode for mode in found.all if mode.smooth]):
+        found = find_modes(target, np.random.default_rng(0), sort=False)
+        modes = [mode for mode in found.all if mode.smooth]
+        if not modes:
             raise NothingFound(
                 "No smooth mode was found, so Laplace's approximation does not apply. Use the default method."
             )
-        log_z = float(log_sum(np.array([mode.laplace()[0] for mode in modes])))
-
-        # The wide part of the proposal looks for area far from any mode.
-        check = ImportanceSample(target, Mixture([laplace_mixture(modes), start], [0.9, 0.1]), 8000, rng)
-        error, problems = (
-            float(np.hypot(log_z - check.estimate.log_z, check.estimate.se)),
-            found.problems(tempered=False),
-        )
-        if not error < 0.1 or weight_problems(check.log_w):
+        log_z, check = total_area(modes), _second_opinion(target, modes, rng)
+        error = float(np.hypot(log_z - check.estimate.log_z, check.estimate.se))
+        problems = found.problems(tempered=False)
+        if not error < _MOST_ERROR or weight_problems(check.log_w):
             problems.append("The posterior is too far from normal for Laplace's approximation. Use the default method.")
-        draws = check.x[resample(rng, check.log_w, 4000)]
+        draws = check.x[resample(rng, check.log_w, _DRAWS)]
         return Outcome(Estimate(self.name, log_z, error), tuple(problems), draws, checks=(check.estimate,))

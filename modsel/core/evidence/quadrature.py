@@ -7,29 +7,76 @@ __all__ = ['Quadrature']
 
 # %% ../../../nbs/core/evidence/13_quadrature.ipynb #59049c10
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
-from ..base.errors import ModselError, check_count
-from ..base.weights import log_sum, resample
-from .estimator import Estimator, Outcome
-from ..model.results import Estimate
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ..base.errors import ModselError, check_count
+from ..base.weights import log_sum, resample
+from .estimator import Estimator, Outcome
 from .posterior_search import find_modes
+from ..model.results import Estimate
 from ..model.target import Target
 from ..proposals.densities import Mixture, TransformedT
 from ..proposals.transforms import Whiten
 from ..sampling.tempering import NothingFound
 
-# %% ../../../nbs/core/evidence/13_quadrature.ipynb #c328451b
+# %% ../../../nbs/core/evidence/13_quadrature.ipynb #5af9cf0a
 def _grid(shape: Whiten, reach: NDArray, points: int) -> tuple[NDArray, NDArray]:
     "Nodes at sinh-spaced distances along the axes of `shape`, and the log of the volume that each stands for."
-    t = np.stack(np.meshgrid(*[np.arange(points)] * len(reach), indexing="ij"), axis=-1).reshape(-1, len(reach))
-    t = reach * (2 * (t + 0.5) / points - 1)
-    return shape.inverse(np.sinh(t)), np.log(np.cosh(t) * 2 * reach / points).sum(1) - shape.log_det
+    size = len(reach)  # along each axis, t goes from -reach to reach
+    index = np.stack(np.meshgrid(*[np.arange(points)] * size, indexing="ij"), axis=-1).reshape(-1, size)
+    t = reach * (2 * (index + 0.5) / points - 1)
+    log_volume = np.log(np.cosh(t) * 2 * reach / points).sum(1) - shape.log_det
+    return shape.inverse(np.sinh(t)), log_volume
 
-# %% ../../../nbs/core/evidence/13_quadrature.ipynb #5f9ba414
+# %% ../../../nbs/core/evidence/13_quadrature.ipynb #a3970892
+_MOST_ROWS = 20_000  # in one call, which bounds the memory
+
+
+def _terms(target: Target, shapes: list[Whiten], reaches: list[NDArray], points: int) -> tuple[NDArray, NDArray]:
+    "The nodes of all grids, with `points` along each axis, and the log of what each adds to the evidence."
+    owners = Mixture([TransformedT([shape], target.size) for shape in shapes], np.ones(len(shapes)))
+    nodes, terms = [], []
+    for j, (shape, reach) in enumerate(zip(shapes, reaches, strict=True)):
+        grid, log_volume = _grid(shape, reach, points)
+        nodes.append(grid)
+        for rows in np.array_split(np.arange(len(grid)), ceil(len(grid) / _MOST_ROWS)):
+            log_q = owners.log_parts(grid[rows])
+            terms.append(target.log_posterior(grid[rows]) + log_volume[rows] + log_q[j] - log_sum(log_q, axis=0))
+    return np.vstack(nodes), np.concatenate(terms)
+
+# %% ../../../nbs/core/evidence/13_quadrature.ipynb #b6e42c26
+_FIRST_POINTS, _MOST_POINTS = 16, 2**16  # along each axis
+_GROWTH, _SLOWING = 1.87, 0.7  # of the points with one axis. With k axes it is this to the power k^-0.7
+_EXACT, _LEAST_ERROR = 1e-6, 1e-9  # the error at which to stop, and the least that rounding lets us state
+
+
+def _refined(
+    target: Target, shapes: list[Whiten], reaches: list[NDArray], budget: int
+) -> tuple[Estimate, NDArray, NDArray]:
+    "The estimate from the finest grids that were needed or affordable, with their nodes and terms."
+    sums: list[float] = []
+    points, error = _FIRST_POINTS, np.inf
+    while error > _EXACT and points <= _MOST_POINTS and target.calls + len(shapes) * points**target.size <= budget:
+        nodes, terms = _terms(target, shapes, reaches, points)
+        sums.append(float(log_sum(terms)))
+        if len(sums) > 2:
+            error = max(abs(sums[-1] - sums[-2]), abs(sums[-2] - sums[-3]) / 2, _LEAST_ERROR)
+        points = round(points * _GROWTH ** (target.size**-_SLOWING))
+    if not sums:
+        raise NothingFound(f"A budget of {budget:,} likelihood calls is too small for a grid.")
+    return Estimate("quadrature", sums[-1], error), nodes, terms
+
+# %% ../../../nbs/core/evidence/13_quadrature.ipynb #3d1b87ac
+_MOST_PARAMETERS = 3
+_LEAST_REACH, _PAST_PRIOR = 40, 10  # in the mode's standard deviations; and times the farthest draw of the prior
+_MOST_ERROR = 0.02  # of a sum that can be trusted
+_DRAWS = 4000  # that a result keeps
+
+
 @dataclass(frozen=True)
 class Quadrature(Estimator):
     """A sum over a grid round each mode, for up to three parameters. The seed does not change the number.
@@ -52,36 +99,16 @@ class Quadrature(Estimator):
         check_count("budget", self.budget)
 
     def run(self, target: Target, rng: Generator, se: float) -> Outcome:
-        if target.size > 3:
+        if target.size > _MOST_PARAMETERS:
             raise ModselError(
-                f"A grid is too costly for {target.size} parameters: the limit is 3. Use the default method."
+                f"A grid is too costly for {target.size} parameters: the limit is {_MOST_PARAMETERS}. Use the default method."
             )
-        modes = find_modes(
-            target, np.random.default_rng(0), sort=False
-        )  # so that the number is the same whatever the seed
+        modes = find_modes(target, np.random.default_rng(0), sort=False)
         shapes = [mode.laplace()[1] for mode in modes.all]
-        owners = Mixture([TransformedT([shape], target.size) for shape in shapes], np.ones(len(shapes)))
-        reaches = [np.arcsinh(40 + 10 * abs(shape.forward(modes.search.draws)[0]).max(0)) for shape in shapes]
-
-        sums: list[float] = []
-        points, error = 16, np.inf
-        while error > 1e-6 and target.calls + len(shapes) * points**target.size <= self.budget and points <= 2**16:
-            nodes, terms = [], []
-            for index, (shape, reach) in enumerate(zip(shapes, reaches, strict=True)):
-                grid, log_volume = _grid(shape, reach, points)
-                for rows in np.array_split(np.arange(len(grid)), -(-len(grid) // 20_000)):
-                    parts = owners.log_parts(grid[rows])
-                    term = target.log_posterior(grid[rows]) + log_volume[rows] + parts[index] - log_sum(parts, axis=0)
-                    nodes.append(grid[rows])
-                    terms.append(term)
-            sums.append(float(log_sum(log_terms := np.concatenate(terms))))
-            if len(sums) > 2:
-                error = max(abs(sums[-1] - sums[-2]), abs(sums[-2] - sums[-3]) / 2, 1e-9)
-            points = round(points * 1.87 ** (target.size**-0.7))  # not 2: nested grids can miss a cliff alike
-        if not sums:
-            raise NothingFound(f"A budget of {self.budget:,} likelihood calls is too small for a grid.")
-        problems = () if error < 0.02 else ("The sum was still changing on the finest grid. Use the default method.",)
-        draws = np.vstack(nodes)[resample(rng, log_terms, 4000)]
-        return Outcome(
-            Estimate(self.name, sums[-1], error), (*modes.problems(tempered=True), *problems), draws, notes=modes.notes
-        )
+        farthest = [abs(shape.forward(modes.search.draws)[0]).max(0) for shape in shapes]
+        reaches = [np.arcsinh(_LEAST_REACH + _PAST_PRIOR * distance) for distance in farthest]
+        estimate, nodes, terms = _refined(target, shapes, reaches, self.budget)
+        problems = modes.problems(tempered=True)  # a grid, like tempering, finds wide modes by itself
+        if not estimate.se < _MOST_ERROR:
+            problems.append("The sum was still changing on the finest grid. Use the default method.")
+        return Outcome(estimate, tuple(problems), nodes[resample(rng, terms, _DRAWS)], notes=modes.notes)
