@@ -112,7 +112,7 @@ def _read_law(space: "Space", name: str, given: Any) -> Prior | Hierarchical:
     sample = _draw(space, np.random.default_rng(0), _TRIAL_DRAWS)[1]
     return Hierarchical(name, given, sample, _TRIAL_DRAWS)
 
-
+# %% ../../../nbs/core/model/07_space.ipynb #2b6ad0c1
 class Space:
     """The map between named values and rows `x` of free coordinates, and the prior on those rows.
 
@@ -279,7 +279,8 @@ _FAR = 2000  # draws of the prior, shared among the discrete columns: for one, n
 def _with_element(space: Space, here: Values, name: str, index: tuple[int, ...], others: NDArray) -> NDArray:
     "Rows like the one draw `here`, but for each of the `others` as element `index` of `name`, if it has coordinates."
     values = {key: np.repeat(value, len(others), axis=0) for key, value in here.items()}
-    values[name][:, *index] = others
+    where: tuple[Any, ...] = (slice(None), *index)
+    values[name][where] = others
     packed = space.pack(values)
     return packed[np.isfinite(packed).all(1)]
 

@@ -197,7 +197,7 @@ class Mixture:
             moved[rows] = crank_nicolson(self.parts[index], rng, x[rows], step[rows])
         return moved
 
-
+# %% ../../../nbs/core/proposals/01_densities.ipynb #e63a75fc
 def crank_nicolson(
     proposal: Proposal,  # The distribution to preserve
     rng: Generator,  # The source of randomness
@@ -218,6 +218,16 @@ def _times(matrices: NDArray, rows: NDArray) -> NDArray:
     return np.einsum("ijk,ik->ij", matrices, rows)
 
 
+def _squared_distances(x: NDArray, origin: NDArray, back: NDArray, offsets: NDArray) -> NDArray:
+    "|z|² as [draw, component], where z = `back` @ (x - `origin`) - `offsets`, and the last are laid end to end."
+    squares, rows = np.empty((len(x), len(back))), _CACHED // len(offsets) + 1
+    for i in range(0, len(x), rows):
+        z = (x[i : i + rows] - origin) @ back.reshape(-1, len(origin)).T - offsets
+        z = z.reshape(len(z), -1, len(origin))
+        squares[i : i + rows] = np.einsum("ijk,ijk->ij", z, z)
+    return squares
+
+# %% ../../../nbs/core/proposals/01_densities.ipynb #71f46c72
 class StudentMixture(Mixture):
     "A mixture of multivariate t distributions."
 
@@ -238,11 +248,7 @@ class StudentMixture(Mixture):
 
     @np.errstate(all="ignore")
     def log_parts(self, x: NDArray) -> NDArray:
-        squares, rows = np.empty((len(x), len(self.parts))), _CACHED // len(self.offsets) + 1
-        for i in range(0, len(x), rows):
-            z = (x[i : i + rows] - self.centres[0]) @ self.back.reshape(-1, self.size).T - self.offsets
-            z = z.reshape(len(z), -1, self.size)
-            squares[i : i + rows] = np.einsum("ijk,ijk->ij", z, z)
+        squares = _squared_distances(x, self.centres[0], self.back, self.offsets)
         return np.fmax(log_standard_t(squares, self.size, self.df) + self.constants, -np.inf).T  # NaN becomes -inf
 
     @np.errstate(all="ignore")

@@ -144,6 +144,7 @@ def _log_jacobian(q: ConditionalNormal, log_slopes: NDArray) -> NDArray:
 
 
 def _forward(q: ConditionalNormal, z: NDArray) -> tuple[NDArray, NDArray]:
+    "From `z` to `x`, with the log Jacobian."
     t, x = z[:, : len(q.top)] @ q.root.T, np.empty(z.shape)
     terms = q.terms(t)
     log_sd = terms @ q.log_sd
@@ -155,6 +156,7 @@ def _forward(q: ConditionalNormal, z: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def _inverse(q: ConditionalNormal, x: NDArray) -> tuple[NDArray, NDArray]:
+    "From `x` to `z`, with the same log Jacobian."
     t = q.standardised(x)
     terms = q.terms(t)
     log_sd = terms @ q.log_sd
@@ -175,6 +177,7 @@ def independent(centre: NDArray, width: NDArray, top: NDArray) -> ConditionalNor
 
 # %% ../../../nbs/core/proposals/05_score_matching.ipynb #6dd9a057
 def _gradient(q: ConditionalNormal, x: NDArray, score: NDArray) -> NDArray:
+    "The `score` at the rows `x`, carried to `z`, plus the gradient of the log Jacobian."
     t, local = q.standardised(x), score[:, q.rest]
     terms = q.terms(t)
     offset, sd = x[:, q.rest] - terms @ q.mean, np.exp(terms @ q.log_sd)
