@@ -117,7 +117,7 @@ def integrate(
     log_w = _log_weights(likelihood, mode, rule, normals)
     top = log_w.max(0)
     w = np.exp(log_w - top)
-    # ln |L₂| is ln |L| less the first factor's part.
+    # ln |K₂| is ln |K| less the first factor's part.
     loglik = np.sum(top + np.log(w.mean(0))) - mode.factor.log_det[0] + mode.factor.group_log_dets.sum()
     pairs = w.reshape(2, -1, w.shape[1]).mean(0) / w.mean(0)
     se = np.sqrt(pairs.var(0, ddof=1).sum() / len(pairs))

@@ -10,6 +10,7 @@ __all__ = ['Basis', 'MOST_COLUMNS', 'Recoding', 'scale', 'poly', 'bs', 'ns', 'le
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,10 @@ from scipy.interpolate import BSpline
 
 from ...core.base.errors import ModselError
 
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #1800bd7b
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #7a6d88cc
 Basis = Callable[[NDArray], NDArray]
-MOST_COLUMNS = 100  # of one basis: more is a slip, and no smooth curve needs them
 
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #726b93d7
+
 def _shifted(centre: float, unit: float, x: NDArray) -> NDArray:
     return (x - centre) / unit
 
@@ -35,15 +35,20 @@ def scale(
 ) -> Basis:  # Makes one column
     "Standardise `x`. A constant is refused."
     centre = x.mean() if center is True else float(center)
-    unit = (
-        np.sqrt(np.sum((x - centre) ** 2) / max(len(x) - 1, 1)) if scale is True else 1.0 if scale is False else scale
-    )
+    if scale is True:
+        unit = np.sqrt(np.sum((x - centre) ** 2) / max(len(x) - 1, 1))
+    else:
+        unit = 1.0 if scale is False else scale
     if not unit:
         raise ModselError("it would divide by zero.")
     return partial(_shifted, centre, unit)
 
 # %% ../../../nbs/mixed/formulas/01_codings.ipynb #13ad37a1
+MOST_COLUMNS = 100  # of one basis: more is a slip, and no smooth curve needs them
+
+
 def _whole(name: str, value: float, least: int) -> int:
+    "The argument `name` as a whole number, or an error."
     if not least <= value <= MOST_COLUMNS or value % 1:
         raise ModselError(f"`{name}` must be a whole number from {least} to {MOST_COLUMNS}.")
     return int(value)
@@ -54,6 +59,7 @@ def _powers(degree: int, x: NDArray) -> NDArray:
 
 
 def _orthogonal(centre: float, shifts: list[float], norms: list[float], x: NDArray) -> NDArray:
+    "The polynomials at `x`, by their recurrence."
     columns = [0 * x, 0 * x + 1 / norms[0]]
     for shift, last, norm in zip(shifts, norms[:-1], norms[1:], strict=True):
         columns.append(((x - centre - shift) * columns[-1] - last * columns[-2]) / norm)
@@ -82,13 +88,13 @@ def poly(
     return partial(_orthogonal, x.mean(), shifts, norms)
 
 # %% ../../../nbs/mixed/formulas/01_codings.ipynb #e0c0bca3
-def _b_splines(x: NDArray, count: int, knots: ArrayLike | None, ends: ArrayLike | None, degree: int) -> BSpline:
-    "All B-splines with these inner `knots`, or else with `count` of them."
+def _b_splines(x: NDArray, how_many: int, knots: ArrayLike | None, ends: ArrayLike | None, degree: int) -> BSpline:
+    "All B-splines with these inner `knots`, or else with `how_many` of them."
     ends = np.sort(np.ravel([x.min(), x.max()] if ends is None else ends))
     if len(ends) != 2 or ends[0] == ends[1]:
         raise ModselError("a spline needs two different ends.")
     if knots is None:
-        knots = np.quantile(x[(x >= ends[0]) & (x <= ends[1])], np.linspace(0, 1, count + 2)[1:-1])
+        knots = np.quantile(x[(x >= ends[0]) & (x <= ends[1])], np.linspace(0, 1, how_many + 2)[1:-1])
     inner = np.sort(np.ravel(knots))
     if not np.all((inner > ends[0]) & (inner < ends[1])):
         raise ModselError(f"its knots must lie between {ends[0]:g} and {ends[1]:g}. Lower `df`, or give `knots`.")
@@ -109,8 +115,9 @@ def bs(
     splines = _b_splines(x, 0 if df is None else _whole("df", df, least) - least, knots, Boundary_knots, degree)
     return BSpline(splines.t, splines.c[:, 0 if intercept else 1 :], degree)
 
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #4c297a34
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #660e8d36
 def _continued(splines: BSpline, x: NDArray) -> NDArray:
+    "The `splines` at `x`, continued beyond their ends along their tangents."
     inside = np.clip(x, splines.t[0], splines.t[-1])
     return splines(inside) + (x - inside)[:, None] * splines(inside, 1)
 
@@ -126,17 +133,16 @@ def ns(
     least = 1 + bool(intercept)
     splines = _b_splines(x, 0 if df is None else _whole("df", df, least) - least, knots, Boundary_knots, 3)
     kept = splines.c[:, 0 if intercept else 1 :]
-    straight = np.linalg.qr((splines(splines.t[[0, -1]], 2) @ kept).T + 0.0, "complete")[0][:, 2:]
+    curvatures = splines(splines.t[[0, -1]], 2) @ kept + 0.0  # adding 0 turns -0 into 0, whose sign QR would follow
+    straight = np.linalg.qr(curvatures.T, "complete")[0][:, 2:]
     return partial(_continued, BSpline(splines.t, kept @ straight, 3))
 
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #0d38773f
-Recoding = Callable[[pd.Series], pd.Series]
-
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #410e0492
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #9598e422
 _SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # in Unicode's default order, which puts them before digits and letters
 
 
 def _dictionary_order(text: str) -> tuple[list[int], str, str]:
+    "A key that sorts `text` by its letters, then by their accents, and then with small letters first."
     decomposed = unicodedata.normalize("NFD", text.casefold())
     letters = [c for c in decomposed if not unicodedata.combining(c)]
     return [_SIGNS.index(c) - len(_SIGNS) if c in _SIGNS else ord(c) for c in letters], decomposed, text.swapcase()
@@ -150,12 +156,16 @@ def level_name(value: Any) -> str:
         return str(int(value)) if value % 1 == 0 and np.abs(value) < 2**63 else f"{value:.15g}"
     return str(value)
 
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #3b3e67e8
+Recoding = Callable[[pd.Series], pd.Series]
+
 
 def _recoded(names: dict[str, str], ordered: bool, x: pd.Series) -> pd.Series:
     "`x` as a factor whose levels are the values of `names`. Any other value is missing."
     codes, values = pd.factorize(x)
     levels = pd.Index(list(dict.fromkeys(names.values())), dtype=object)
-    places = np.append(levels.get_indexer(pd.Index([names.get(level_name(v)) for v in values], dtype=object)), -1)
+    renamed = pd.Index([names.get(level_name(value)) for value in values], dtype=object)
+    places = np.append(levels.get_indexer(renamed), -1)  # the code of a missing value is -1, and so finds -1
     return pd.Series(pd.Categorical.from_codes(places[codes], levels, ordered), x.index, name=x.name)
 
 
@@ -184,7 +194,7 @@ def as_factor(x: pd.Series) -> pd.Series:
     "`x` as a factor of the levels that occur in it."
     return factor(x)(x)
 
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #1516191a
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #f897a41a
 def relevel(
     x: pd.Series,  # A factor that is not ordered
     ref: str | float,  # The level to put first: its label, or its position from 1
@@ -200,7 +210,7 @@ def relevel(
         raise ModselError(f"there is no level {level_name(ref)}. The levels are: {', '.join(levels[:20])}.")
     return factor(x, sorted(levels, key=lambda level: level != first))
 
-
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #c032f616
 def interaction(
     *factors: pd.Series,  # Of any type
     sep: str = ".",  # What joins their labels
@@ -208,17 +218,42 @@ def interaction(
 ) -> pd.Series:  # With the first factor's levels varying fastest
     "A factor with a level for each combination that occurs."
     parts = [as_factor(x) for x in factors]
-    codes = np.column_stack([part.cat.codes for part in parts[::-1]])
+    codes = np.column_stack([part.cat.codes for part in parts[::-1]])  # backwards, as the first column sorts slowest
     known = (codes >= 0).all(1)
     found, inverse = np.unique(codes[known], axis=0, return_inverse=True)
     labels = [part.cat.categories.to_numpy()[own] for part, own in zip(parts, found.T[::-1], strict=True)]
-    if len(set(names := list(map(sep.join, zip(*labels, strict=True))))) < len(names):
-        names = [sep.join(f"`{name}`" for name in row) for row in zip(*labels, strict=True)]  # "1.1" + "1", "1" + "1.1"
+    combinations = list(zip(*labels, strict=True))
+    names = [sep.join(row) for row in combinations]
+    if len(set(names)) < len(names):
+        names = [sep.join(f"`{name}`" for name in row) for row in combinations]
     every = np.full(len(codes), -1)
     every[known] = inverse.ravel()
     return pd.Series(pd.Categorical.from_codes(every, pd.Index(names, dtype=object)), parts[0].index)
 
-# %% ../../../nbs/mixed/formulas/01_codings.ipynb #f897a41a
+# %% ../../../nbs/mixed/formulas/01_codings.ipynb #7d8bca3e
+def _interval_labels(breaks: NDArray, right: bool, closed: bool, least_digits: int) -> list[str]:
+    "Labels such as (0,5]. With `closed`, the outermost interval holds both its ends."
+    for digits in count(least_digits):
+        ends = [f"{end:.{digits}g}".replace("inf", "Inf") for end in breaks]
+        if len(set(ends)) == len(ends):
+            break
+    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(ends)]
+    if closed:
+        outermost = 0 if right else -1
+        labels[outermost] = f"[{labels[outermost][1:-1]}]"
+    return labels
+
+
+def _binned(breaks: Any, right: bool, closed: bool, name: Recoding | None, x: pd.Series) -> pd.Series:
+    "The interval of each `x`, as `name` calls it or else as its number from 1."
+    last = len(breaks) - 2
+    bins = pd.Series(np.searchsorted(breaks, x, "left" if right else "right") - 1.0, x.index)
+    if closed:
+        bins = bins.mask(x == breaks[0], 0) if right else bins.mask(x == breaks[-1], last)
+    bins = bins.where(bins.between(0, last) & x.notna())
+    return name(bins) if name else bins + 1
+
+
 def cut(
     x: pd.Series,  # Numbers
     breaks: Any,  # The ends of the intervals, or how many of equal width to make
@@ -229,29 +264,19 @@ def cut(
     ordered_result: bool = False,  # Whether the factor is ordered
 ) -> Recoding:  # Makes the factor. A value in no interval is missing
     "R's `cut`. Fewer than two distinct breaks are refused."
-    if np.size(breaks) == 1 and 2 <= (count := np.ravel(breaks)[0]) <= len(x):
-        breaks = np.linspace(x.min(), x.max(), int(count) + 1)
-        breaks[[0, -1]] += np.array([-1, 1]) * (x.max() - x.min()) / 1000
-    breaks = np.sort(np.ravel(breaks)) + 0.0
+    breaks = np.ravel(breaks)
+    if len(breaks) == 1 and 2 <= breaks[0] <= len(x):
+        breaks = np.linspace(x.min(), x.max(), int(breaks[0]) + 1)
+        breaks[[0, -1]] += (
+            np.array([-1, 1]) * (x.max() - x.min()) / 1000
+        )  # as R does, so that both extremes fall inside
+    breaks = np.sort(breaks) + 0.0
     if len(breaks) < 2 or not np.all(np.diff(breaks) > 0):
         raise ModselError("it needs two or more intervals, or breaks that all differ.")
     if labels is None:
-        spellings = (
-            [f"{end:.{digits}g}".replace("inf", "Inf") for end in breaks] for digits in range(int(dig_lab), 99)
-        )
-        ends = next(ends for ends in spellings if len(set(ends)) == len(ends))
-        labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in zip(ends[:-1], ends[1:], strict=True)]
-        if include_lowest:
-            labels[0 if right else -1] = f"[{labels[0 if right else -1][1:-1]}]"
+        labels = _interval_labels(breaks, right, include_lowest, _whole("dig.lab", int(dig_lab), 0))
     name = None if labels is False else factor(x, range(len(breaks) - 1), labels, ordered=ordered_result)
     return partial(_binned, breaks, bool(right), bool(include_lowest), name)
-
-
-def _binned(breaks: Any, right: bool, closed: bool, name: Recoding | None, x: pd.Series) -> pd.Series:
-    bins = pd.Series(np.searchsorted(breaks, x, "left" if right else "right") - 1.0, x.index)
-    bins = bins.mask(closed & (x == breaks[0 if right else -1]), 0 if right else len(breaks) - 2)
-    bins = bins.where(bins.between(0, len(breaks) - 2) & x.notna())
-    return name(bins) if name else bins + 1
 
 # %% ../../../nbs/mixed/formulas/01_codings.ipynb #cb7c74f3
 def contrasts(

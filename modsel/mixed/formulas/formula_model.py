@@ -26,7 +26,7 @@ from ...core.model.space import Space
 from ...core.model.results import Evidence
 from ...core.base.workers import Progress
 from .conversion import as_study, converted, obstacle, subject_ids
-from .default_priors import Standardized, correlation_priors
+from .default_priors import Standardized, correlation_priors, standardize
 from modsel.mixed.formulas.fitted_formula import (
     EXACT,
     LAPLACE,
@@ -43,7 +43,8 @@ from .formula_coordinates import FormulaCoordinates
 from .formula_maximum import accurate_optimum, laplace_optimum, linear_optimum
 from .formula_search import FormulaOptimum
 from .formula_predictions import draw_responses, written_out
-from .formula_specification import Specification, boundaries, specify
+from .formula_nesting import boundaries
+from .formula_specification import Specification, specify
 from .serial_correlation import PHI
 from .variables import evaluate
 from ..population.arguments import as_parameter
@@ -585,6 +586,6 @@ def formula(
     spec = specify(text, data, family, link, zero_inflation, weights, jacobian, correlation, dispersion, **given)
     name = name or model_name(text, correlation, dispersion)
     if isinstance(priors, str):
-        return FormulaModel(spec, name, reml, Standardized(spec, jzs=priors == "jzs"))
+        return FormulaModel(spec, name, reml, standardize(spec, jzs=priors == "jzs"))
     model = FormulaModel(spec, name, reml)
     return model.with_priors(**priors) if priors else model

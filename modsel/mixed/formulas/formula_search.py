@@ -52,7 +52,7 @@ def snapped(coordinates: FormulaCoordinates, x: NDArray) -> NDArray:
 # %% ../../../nbs/mixed/formulas/07c_formula_search.ipynb #dfc92450
 FLAT = 0.01  # a curvature below this is a standard error of 10, in coordinates whose natural size is 1
 EXACT_FIT = 16  # a root's coordinate beyond this: groups differ by millions of times the error of their means
-_TOLERANCE = 1e-8  # of ln L, left by one climb: the estimates are then within 1e-4 standard errors
+_TOLERANCE = 1e-8  # of ln L, left by one climb: the estimates are then good to about 1e-4 standard errors
 _MOST_STEPS = 200  # of one climb
 _ROUNDING = 1e-12  # relative, of ln L
 _PRICE_OF_ZERO = 1e-3  # the most ln L to give up for an exact zero

@@ -29,7 +29,8 @@ from ...core.compare.table import Entry
 from ...core.model.nesting import independent, spans
 from ...core.model.results import Evidence
 from ...criteria import aic, aicc, bic
-from .default_priors import SCALE, Standardized, default_effects, implied_terms, term_columns
+from .contributions import implied_terms, term_columns
+from .default_priors import SCALE, default_effects, standardize
 from .fitted_formula import summarize
 from .formula_model import FormulaModel
 from .formula_predictions import predict_rows
@@ -414,7 +415,7 @@ class FormulaSubsets(Subsets):
     def model(self, row: NDArray) -> FormulaModel:
         spec, priors = self.parts.spec(row), self.priors
         if isinstance(priors, str):
-            return FormulaModel(spec, self.name(row), standardized=Standardized(spec, jzs=priors == "jzs"))
+            return FormulaModel(spec, self.name(row), standardized=standardize(spec, jzs=priors == "jzs"))
         own = {name: prior for name, prior in (priors or {}).items() if name in spec.names}
         return FormulaModel(spec, self.name(row)).with_priors(**own) if own else FormulaModel(spec, self.name(row))
 

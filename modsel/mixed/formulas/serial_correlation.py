@@ -23,7 +23,8 @@ from .codings import level_name
 from .conditional_rows import ConditionalRows
 from .design import Design, unique_names
 from .notation import Node, parse, read_formula
-from .variables import model_frame, numbers
+from .model_frame import model_frame
+from .variables import numbers
 from ..read.study_tables import Source, refuse
 from ..shared.intervals import signed_power
 

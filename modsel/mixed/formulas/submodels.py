@@ -20,7 +20,7 @@ from ...core.base.errors import ModselError
 from ...core.base.text import listed
 from ...core.compare.lattice import Lattice
 from ...core.model.nesting import independent, spans
-from .default_priors import term_columns
+from .contributions import term_columns
 from .design import Design, on_values, same_groups
 from .formula_specification import Specification
 from .notation import Formula, Node, RandomTerm, Term, Terms, label, read_formula
