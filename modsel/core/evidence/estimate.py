@@ -12,20 +12,19 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from ..model.calls import recorded
+from numpy.random import Generator
+
 from ..base.errors import ModselError
 from ..base.workers import NoWorkers, Progress, Seed, check_jobs, fix_seed, one_thread
-from .checks import edge_problems
-from .estimator import SE, Estimator, Outcome
-from ..model.results import Estimate, Evidence
-from numpy.random import Generator
-from numpy.typing import NDArray
-
 from .automatic import Automatic
 from .checkpoint import Checkpoint
+from .checks import edge_problems
+from .estimator import SE, Estimator, Outcome
 from .monitor import MonitoredTarget
 from ..io.writing import Place
+from ..model.calls import recorded
 from ..model.protocol import HasEvidence, HasLikelihoodError, StatisticalModel, check_model, integrand_of
+from ..model.results import Estimate, Evidence
 from ..model.target import OutOfBudget
 from ..sampling.tempering import NothingFound
 
@@ -46,6 +45,22 @@ def check_priors(
         raise ModselError(
             f"'{model.name}' has no evidence, because there is no prior for {', '.join(missing)}. "
             "The evidence is the likelihood averaged over a proper prior."
+        )
+
+# %% ../../../nbs/core/evidence/09_estimate.ipynb #8cf5692e
+def _check_arguments(model: StatisticalModel, method: Any, se: Any, n_jobs: Any, keep: Any, progress: Any) -> None:
+    "Refuse what `evidence` cannot work with."
+    check_model(model)
+    check_se(se)
+    check_jobs(n_jobs)
+    if not (progress is None or callable(progress)):
+        raise ModselError(f"`progress` must be a function of three arguments, such as `print`, not {progress!r}.")
+    if isinstance(model, HasEvidence):  # it judges the method itself
+        if keep is not None:
+            raise ModselError(f"One evidence of '{model.name}' cannot resume. `compare(keep=)` keeps finished ones.")
+    elif not (method is None or isinstance(method, Estimator)):
+        raise ModselError(
+            f"`method` must be an estimator, such as `Steppingstone()` with its brackets, not {method!r}."
         )
 
 # %% ../../../nbs/core/evidence/09_estimate.ipynb #110dd8eb
@@ -72,27 +87,77 @@ def _run(method: Estimator, target: MonitoredTarget, rng: Generator, se: float) 
             target.checkpoint.save()
     return Outcome(target.latest or Estimate(method.name, np.nan, np.inf), (problem,), target.x)
 
-# %% ../../../nbs/core/evidence/09_estimate.ipynb #e266f76a
+# %% ../../../nbs/core/evidence/09_estimate.ipynb #e7e25025
 _MOST_DRAWS = 4000  # that a result keeps
 
 
-def _final_draws(target: MonitoredTarget, rng: Generator, x: NDArray, check: bool) -> tuple[NDArray, tuple[str, ...]]:
-    "The draws to keep, and the problems that they show."
-    x = rng.permutation(x)[:_MOST_DRAWS]
+def _final_draws(target: MonitoredTarget, rng: Generator, found: Outcome) -> tuple[dict, tuple[str, ...], float]:
+    "The posterior draws to keep, by name; the problems that they show; and the error of an inexact likelihood."
+    if found.x is None or not target.size:
+        return {}, (), 0.0
+    x = rng.permutation(found.x)[:_MOST_DRAWS]
+    draws = target.space.unpack(x)
+    if _INTERRUPTED in found.problems:
+        return draws, (), 0.0
     target.budget, target.seconds, target.n_jobs = np.inf, None, 1
-    return x, edge_problems(target, x) if check else ()
+    problems = edge_problems(target, x)
+    inexact = target.model.likelihood_error(draws) if isinstance(target.model, HasLikelihoodError) else 0.0
+    return draws, problems, inexact
+
+# %% ../../../nbs/core/evidence/09_estimate.ipynb #abf1dc6e
+def _method_code(method: Any) -> str:
+    "`method` as code. Ours are written without the settings that are at their defaults; a user's own is only named."
+    if method is None:
+        return "None"
+    kind = type(method)
+    if not (is_dataclass(method) and kind.__module__.startswith("modsel.core")):
+        return f"{kind.__name__}(...)"
+    settings = []
+    for setting in fields(method):
+        value = np.asarray(getattr(method, setting.name)).tolist()
+        if value != setting.default:
+            settings.append(f"{setting.name}={value!r}")
+    return f"ms.{kind.__name__}({', '.join(settings)})"
 
 
 def _call(method: Any, se: float, seed: int) -> str:
-    "The line that repeats a run. Settings that are at their defaults are left out."
-    if is_dataclass(method) and type(method).__module__.startswith("modsel.core"):
-        given = ((one.name, np.asarray(getattr(method, one.name)).tolist(), one.default) for one in fields(method))
-        text = f"ms.{type(method).__name__}({', '.join(f'{name}={v!r}' for name, v, usual in given if v != usual)})"
-    else:
-        text = "None" if method is None else f"{type(method).__name__}(...)"
-    return f"ms.evidence(model, {text}, se={float(se)!r}, seed={seed})"
+    "The line that repeats a run."
+    return f"ms.evidence(model, {_method_code(method)}, se={float(se)!r}, seed={seed})"
 
-# %% ../../../nbs/core/evidence/09_estimate.ipynb #e7e25025
+# %% ../../../nbs/core/evidence/09_estimate.ipynb #c0676b09
+def _estimated(model: StatisticalModel, method: Estimator, target: MonitoredTarget, se: float, seed: int) -> Evidence:
+    "The evidence of `model`, by running `method` on its `target`."
+    rng = np.random.default_rng(seed)
+    found = _run(method, target, rng, se)
+    draws, problems, inexact = _final_draws(target, rng, found)
+    total = float(np.hypot(found.estimate.se, inexact))
+    if isinstance(method, Automatic) and found.estimate.se <= se < total:
+        problems += (f"The likelihood is too inexact for an error of {se:g}.",)
+    return Evidence(
+        **model.labels(),
+        method=found.estimate.method,
+        call=_call(method, se, seed) if target.size else "ms.evidence(model)",  # with no parameters, nothing was drawn
+        log_z=float(found.estimate.log_z),
+        se=total,
+        problems=found.problems + problems,
+        notes=(*found.notes, *target.model.notes, *(target.checkpoint.notes if target.checkpoint else ())),
+        n_evals=target.calls,
+        draws=draws,
+        ladder=found.ladder,
+        checks=found.checks,
+        seed=seed,
+    )
+
+# %% ../../../nbs/core/evidence/09_estimate.ipynb #0dcdd4d8
+def _seeded(integrand: StatisticalModel, keep: Place | None, seed: Seed) -> tuple[Checkpoint | None, int]:
+    "The checkpoint in the folder `keep`, if there is one and anything to keep in it, and the seed of the run."
+    if keep is None:
+        return None, fix_seed(seed)
+    checkpoint = Checkpoint(keep, integrand)
+    seed = checkpoint.seed = fix_seed(checkpoint.seed if seed is None else seed)
+    return (checkpoint if integrand.space.size else None), seed
+
+# %% ../../../nbs/core/evidence/09_estimate.ipynb #99990ec6
 class Interrupted(KeyboardInterrupt):
     "Ctrl-C during an evidence. `so_far` is the `Evidence` that it had reached."
 
@@ -113,61 +178,25 @@ def integrate(
     starts: Sequence[Mapping[str, Any]] = (),  # Named values near which a peak is known to be
 ) -> Evidence:
     "`evidence`, which describes the other arguments, but raising `Interrupted` on Ctrl-C."
-    check_model(model)
-    check_se(se)
-    check_jobs(n_jobs)
-    if not (progress is None or callable(progress)):
-        raise ModselError(f"`progress` must be a function of three arguments, such as `print`, not {progress!r}.")
+    _check_arguments(model, method, se, n_jobs, keep, progress)
     if isinstance(model, HasEvidence):
-        if keep is not None:
-            raise ModselError(f"One evidence of '{model.name}' cannot resume. `compare(keep=)` keeps finished ones.")
+        seed = fix_seed(seed)
         with one_thread():
-            own = model.integrate(method, se, np.random.default_rng(seed := fix_seed(seed)), n_jobs, progress)
+            own = model.integrate(method, se, np.random.default_rng(seed), n_jobs, progress)
         return replace(own, seed=seed, call=own.call or _call(method, se, seed))
     method = Automatic() if method is None else method
-    if not isinstance(method, Estimator):
-        raise ModselError(
-            f"`method` must be an estimator, such as `Steppingstone()` with its brackets, not {method!r}."
-        )
     with one_thread():
         integrand = integrand_of(model)
         check_priors(integrand)
-        checkpoint = None if keep is None else Checkpoint(keep, integrand)
-        seed = fix_seed(checkpoint.seed if checkpoint and seed is None else seed)
-        if checkpoint:
-            checkpoint.seed = seed
-        target = MonitoredTarget(
-            integrand, n_jobs, method.seconds, progress, checkpoint if integrand.space.size else None
-        )
-        target.starts, rng = starts, np.random.default_rng(seed)
+        checkpoint, seed = _seeded(integrand, keep, seed)
+        target = MonitoredTarget(integrand, n_jobs, method.seconds, progress, checkpoint)
+        target.starts = starts
         try:
-            found = _run(method, target, rng, se)
+            result = _estimated(model, method, target, se, seed)
         except NoWorkers as reason:
             alone = integrate(model, method, se=se, seed=seed, keep=keep, progress=progress, starts=starts)
             return replace(alone, notes=(*alone.notes, str(reason)))
-        draws, inner, problems, whole = {}, 0.0, found.problems, _INTERRUPTED not in found.problems
-        if found.x is not None and target.size:
-            x, more = _final_draws(target, rng, found.x, whole)
-            draws, problems = integrand.space.unpack(x), problems + more
-            inner = integrand.likelihood_error(draws) if whole and isinstance(integrand, HasLikelihoodError) else 0.0
-    total = float(np.hypot(found.estimate.se, inner))
-    if isinstance(method, Automatic) and found.estimate.se <= se < total:
-        problems += (f"The likelihood is too inexact for an error of {se:g}.",)
-    result = Evidence(
-        **model.labels(),
-        method=found.estimate.method,
-        call=_call(method, se, seed),
-        log_z=float(found.estimate.log_z),
-        se=total,
-        problems=problems,
-        notes=(*found.notes, *integrand.notes, *(checkpoint.notes if checkpoint else ())),
-        n_evals=target.calls,
-        draws=draws,
-        ladder=found.ladder,
-        checks=found.checks,
-        seed=seed,
-    )
-    if not whole:
+    if _INTERRUPTED in result.problems:
         raise Interrupted(result)
     return result
 

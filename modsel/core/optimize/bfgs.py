@@ -346,7 +346,7 @@ class _ByDifferences:
         gradient, self.curvature = _slopes(rise, self.spacing)
         return gradient
 
-    def revised(self, inverse: InverseHessian, gradient: NDArray) -> tuple[InverseHessian, NDArray, NDArray]:
+    def revised(self, inverse: InverseHessian, gradient: NDArray) -> tuple[InverseHessian, NDArray, Any]:
         self.reach = np.maximum(self.scale, abs(self.x - self.starts))
         short = _too_short(inverse.right, gradient, self.curvature, self.reach)
         stretch = np.where(self.active[:, None], _stretch(gradient, self.curvature, short, self.first), 1)

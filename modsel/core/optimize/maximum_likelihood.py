@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
-from ..base.errors import ModselError
-from ..base.workers import one_thread
-from ..model.results import Fit
-from .curvature import Surface, covariance_root, difference_step, noise_level, peak_widths
 from numpy.typing import NDArray
 
+from ..base.errors import ModselError
+from ..base.workers import one_thread
 from ..model.protocol import HasFit, StatisticalModel, check_model
+from ..model.results import Fit
+from ..model.space import Space
 from ..model.target import Target
 from .bfgs import maximize_many
+from .curvature import Surface, covariance_root, difference_step, noise_level, peak_widths
 from .search import Search, effort, find_peaks, given_starts, prior_draws, surface_of, unfinished
 
 # %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #253632ac
@@ -37,53 +38,67 @@ def _search_likelihood(target: Target) -> Search:
     target(known[:1] if target.space.without_prior else x[:_CHECKED_DRAWS])
     return find_peaks(rng, target, surface_of(target, prior=False), x, loglik, known, plan.climbs)
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #8dd6b189
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #dbd084c0
 _RIVALS = 8  # other discrete values that get a local search of their own
+_HELD = 1e-12  # a scale so short that no discrete value changes
+_RIVAL_TOLERANCE, _BETTER = 1e-4, 1e-3  # in log-likelihood: of a rival's search, and the gain at which it wins
 
 
 def _best_discrete(target: Target, x: NDArray, scale: NDArray) -> NDArray:
     "A point from which no change of one discrete value leads higher."
     space, surface, rng = target.space, surface_of(target, prior=False), np.random.default_rng(0)
-    scale, height = np.where(space.discrete, 1e-12, scale), -np.inf  # so short a step changes no value
+    scale, height = np.where(space.discrete, _HELD, scale), -np.inf
     while True:
         x = np.where(space.discrete, space.pack(space.unpack(x[None]))[0], x)  # the middle of its step
         rows = space.neighbours(x, rng)
-        ends = maximize_many(surface, np.vstack([x, rows[np.argsort(-surface(rows))[:_RIVALS]]]), scale, tolerance=1e-4)
-        if not ends.value.max() > height + 1e-3:
+        rivals = rows[np.argsort(-surface(rows))[:_RIVALS]]
+        ends = maximize_many(surface, np.vstack([x, rivals]), scale, tolerance=_RIVAL_TOLERANCE)
+        if not ends.value.max() > height + _BETTER:
             return x
         x, height = ends.x[ends.value.argmax()], ends.value.max()
 
-
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #7cb098c8
 def _pinned(surface: Surface, at: NDArray, held: NDArray) -> Surface:
     "`surface` with the coordinates `held` at those of `at`. A parabola in them keeps a search there."
     if not held.any():
         return surface
     return lambda x: surface(np.where(held, at, x)) - np.sum((x - at)[:, held] ** 2, axis=1)
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #4ef40938
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #41daa5e9
 _NEGLIGIBLE = 1e-6  # a gain in the log-likelihood
 _MOST_RESTARTS = 8
 _MOST_SIMPLEX = 12  # coordinates; with more, Nelder-Mead is too slow to help
-_LEAST_NOISE = 1e-8  # less does not disturb the search's own differences
-_FAR_WIDER = 1e3  # a peak so much wider than the search's scale may have looked flat to it
+_TOLERANCE, _MOST_STEPS = 5e-11, 300  # of BFGS: the estimate is then within 1e-5 standard errors of the top
+_SIMPLEX_TOLERANCE = 1e-9  # in log-likelihood
+_BESIDE = 1e-2  # standard errors from the peak, at which a cliff is looked for
+
+
+def _by_simplex(surface: Surface, x: NDArray, axes: NDArray) -> NDArray:
+    "The top near `x` by Nelder-Mead, from a simplex that spans a tenth of the `axes`."
+    simplex = x + np.vstack([0 * x, 0.1 * axes.T])
+    options = dict(initial_simplex=simplex, xatol=np.inf, fatol=_SIMPLEX_TOLERANCE, adaptive=len(x) > 2)
+    return scipy.optimize.minimize(lambda x: -surface(x[None])[0], x, method="Nelder-Mead", options=options).x
 
 
 def _polish(surface: Surface, x: NDArray, scale: NDArray) -> tuple[NDArray, bool]:
-    "Restart with fresh axes until nothing is gained. A kink or an edge of the support needs a method without slopes."
+    "The top near `x`, and whether the last restart gained nothing."
     height = surface(x[None])[0]
     for _ in range(_MOST_RESTARTS):
-        (x,), _, (axes,), (converged,) = maximize_many(surface, x[None], scale, steps=300, tolerance=5e-11)
-        smooth = converged and np.isfinite(surface(x + 1e-2 * np.vstack([axes.T, -axes.T]))).all()
+        ends = maximize_many(surface, x[None], scale, steps=_MOST_STEPS, tolerance=_TOLERANCE)
+        x, axes = ends.x[0], ends.axes[0]
+        smooth = ends.converged[0] and np.isfinite(surface(x + _BESIDE * np.vstack([axes.T, -axes.T]))).all()
         if len(x) <= _MOST_SIMPLEX and not smooth:
-            simplex = x + np.vstack([0 * x, 0.1 * axes.T])
-            options = dict(initial_simplex=simplex, xatol=np.inf, fatol=1e-9, adaptive=len(x) > 2)
-            x = scipy.optimize.minimize(lambda x: -surface(x[None])[0], x, method="Nelder-Mead", options=options).x
+            x = _by_simplex(surface, x, axes)
         before, height = height, surface(x[None])[0]
         if height - before < _NEGLIGIBLE:
             return x, True
     return x, False
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #13cf7a84
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #d59f8b40
+_LEAST_NOISE = 1e-8  # less does not disturb the search's own differences
+_FAR_WIDER = 1e3  # a peak so much wider than the search's scale may have looked flat to it
+
+
 class _Top(NamedTuple):
     "Where the polish ended, whether it had settled, and the widths and the noise of the peak there."
 
@@ -98,7 +113,8 @@ def _refine(surface: Surface, x: NDArray, scale: NDArray) -> _Top:
     (x, settled), gain = _polish(surface, x, scale), np.inf
     for _ in range(_MOST_RESTARTS):
         widths = peak_widths(surface, x, np.diag(scale))
-        if (wide := np.diag(widths) > _FAR_WIDER * scale).any():
+        wide = np.diag(widths) > _FAR_WIDER * scale
+        if wide.any():
             longer = np.where(wide, np.diag(widths), scale)
             further, rested = _polish(surface, x, longer)
             if surface(further[None])[0] > surface(x[None])[0] + _NEGLIGIBLE:
@@ -106,63 +122,129 @@ def _refine(surface: Surface, x: NDArray, scale: NDArray) -> _Top:
                 continue
         noise = noise_level(surface, x, widths)
         if noise < _LEAST_NOISE or gain < max(_NEGLIGIBLE, 4 * noise):
-            return _Top(x, settled or gain < np.inf, widths, noise)
+            return _Top(x, settled or gain < np.inf, widths, noise)  # a finite gain means that noise was the limit
         before, far = surface(x[None])[0], np.maximum(scale, np.diag(widths))
         ends = maximize_many(surface, x[None], far, tolerance=noise / 100, spacing=difference_step(noise))
         x, gain = ends.x[0], ends.value[0] - before
     return _Top(x, False, widths, noise)
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #7cb098c8
-def _edges(target: Target, x: NDArray, scale: NDArray, noise: float) -> tuple[NDArray, NDArray]:
-    "Which coordinates have run into a bound, and which have run off without limit."
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #a8e642b1
+_FAR_OUT = 5  # on a log or logit scale: within 1% of the way to a bound
+_SETTLING = 1.5  # the change of a value over two steps beside that over one. It is 2 on a straight scale
+_STEEP = 0.01  # the rise over the last step at which a likelihood explodes
+
+
+def _at_bounds(target: Target, x: NDArray, level: float) -> tuple[NDArray, NDArray]:
+    "Which coordinates have reached a bound, and which explode there. A height above `level` is as good as the peak's."
     space, surface = target.space, surface_of(target, prior=False)
-    height, here = surface(x[None])[0], target.space.flat(x[None])[0]
-    outward, level = np.diag(np.sign(x)), height - max(1e-7, 6 * noise)  # above `level`, nothing was lost
-    # On a log or logit scale a bound lies at infinity, and a further step towards it hardly changes the value.
+    here, outward = space.flat(x[None])[0], np.diag(np.sign(x))
     with np.errstate(all="ignore"):
-        near, far = (abs(target.space.flat(x + steps * outward) - here).max(1) for steps in (1, 2))
-    bounded = (far <= 1.5 * near) & ~np.isin(x, here)  # a coordinate that is its own value has no bound
+        one_step, two_steps = (abs(space.flat(x + steps * outward) - here).max(1) for steps in (1, 2))
+    has_bound = (two_steps <= _SETTLING * one_step) & ~np.isin(x, here)  # a coordinate that is its own value has none
     further, back = surface(x + outward), surface(x - outward)
     stopped = space.log_prior(x + outward) == -np.inf
-    exploding = stopped & (level - back > 0.01) & np.isfinite(back)
-    at_bound = bounded & (abs(x) > 5) & ((further > level) | stopped) & ~exploding
-    # Several parameters may run off together, so look along the way that they came, too.
+    exploding = stopped & (level - back > _STEEP) & np.isfinite(back)
+    return has_bound & (abs(x) > _FAR_OUT) & ((further > level) | stopped) & ~exploding, exploding
+
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #26e8a018
+_DISTANT = 3  # times the prior's spread
+_LOWER = 1e-3  # by which the way back must fall, or else the direction is merely flat
+_PERFECT = -1e-6  # a log-likelihood
+
+
+def _running_off(target: Target, x: NDArray, scale: NDArray, at_bound: NDArray, height: float, level: float) -> NDArray:
+    "Which coordinates run off without limit from `x`, whose log-likelihood is `height`."
+    space, surface = target.space, surface_of(target, prior=False)
     middle = np.median(space.draw(np.random.default_rng(0), 101), axis=0)
     away = np.where(at_bound | space.discrete, 0, x - middle)
-    distant = abs(away) > 3 * scale
-    tries = np.array([away, away * distant, *np.diag(away)[distant]])
-    # That way is straight in the coordinates, or else in the values, as when a logistic curve steepens without end.
+    distant = abs(away) > _DISTANT * scale
+    ways = np.array([away, away * distant, *np.diag(away)[distant]])
     now, before = space.unpack(x[None]), space.unpack((x - away)[None])
     beyond = space.pack({name: 2 * value - before[name] for name, value in now.items()})
-    tries, ahead = np.vstack([tries, away]), np.vstack([x + tries, beyond])
-    rising = (surface(ahead) > level) & (surface(x - tries) < level - 1e-3)
-    return at_bound, exploding | ((tries[rising] != 0).any(0) & (distant | (height > -1e-6)))
+    ways, ahead = np.vstack([ways, away]), np.vstack([x + ways, beyond])
+    rising = (surface(ahead) > level) & (surface(x - ways) < level - _LOWER)
+    on_a_rising_way = (ways[rising] != 0).any(0)
+    return on_a_rising_way & (distant | (height > _PERFECT))
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #32b24c5e
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #cd9f8c9a
 def _unused(target: Target, x: NDArray) -> list[str]:
     "Parameters that only shape other priors, and leave the likelihood as it is."
-    values = target.space.unpack(x[None])
-    others = target.space.unpack(target.space.draw(np.random.default_rng(0), 3))
-    height, same = (
-        target.loglik(values, np.ones(1, bool)),
-        {name: np.repeat(v, 3, axis=0) for name, v in values.items()},
-    )
-    parents = [name for name in values if name in target.space.parents and target.space.laws[name].size]
-    return [name for name in parents if np.all(target.loglik(same | {name: others[name]}, np.ones(3, bool)) == height)]
+    space, forgiven = target.space, np.ones(3, bool)  # a NaN counts as -inf
+    values = space.unpack(x[None])
+    others = space.unpack(space.draw(np.random.default_rng(0), 3))
+    height = target.loglik(values, forgiven[:1])
+    same = {name: np.repeat(value, 3, axis=0) for name, value in values.items()}
+    parents = [name for name in values if name in space.parents and space.laws[name].size]
+    return [name for name in parents if np.all(target.loglik(same | {name: others[name]}, forgiven) == height)]
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #ab27f0db
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #3522f94c
+_NOTABLE_NOISE, _MOST_NOISE = 1e-3, 0.5  # it shows in a table; it is as large as the fall over a standard error
+
+
+def _names(space: Space, coordinates: NDArray) -> str:
+    "The parameters that own any of the marked `coordinates`, as text."
+    return ", ".join(f"`{name}`" for name, where in space.slices.items() if coordinates[where].any())
+
+
+def _doubts(space: Space, top: _Top, running: NDArray) -> tuple[list[str], list[str]]:
+    "The problems and the notes on the height of `top`, given the coordinates that are `running` off."
+    noisy = f"The log-likelihood jitters by about {top.noise:.1g} between nearby points"
+    if running.any():
+        return [f"The likelihood has no peak: it keeps rising as {_names(space, running)} runs off to a limit."], []
+    if top.noise > _MOST_NOISE:
+        return [f"{noisy}, which hides its peak. Compute it in double precision, or more exactly."], []
+    if not top.settled:
+        return ["The likelihood was still rising when the search stopped. Give better starts, or rescale it."], []
+    if top.noise > _NOTABLE_NOISE:
+        return [], [f"{noisy}, so its maximum is no surer than that, and the standard errors are rough."]
+    return [], []
+
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #c7ca2a20
+_ROUNDING = 1e-7  # a loss of log-likelihood that counts as none, even without noise
+_NOISE_SPAN = 6  # standard deviations, by which two noisy values of one height may differ
+
+
+def _verdict(target: Target, top: _Top, scale: NDArray, unused: list[str]) -> tuple[NDArray, list[str], list[str]]:
+    "The coordinates to hold, the problems, and the notes."
+    space, held = target.space, target.space.discrete.copy()
+    for name in unused:
+        held[space.slices[name]] = True
+    height = surface_of(target, prior=False)(top.x[None])[0]
+    level = height - max(_ROUNDING, _NOISE_SPAN * top.noise)
+    at_bound, exploding = _at_bounds(target, top.x, level)
+    running = exploding | _running_off(target, top.x, scale, at_bound, height, level)
+
+    problems, notes = _doubts(space, top, running & ~held)
+    if unused:
+        conditional = f"The likelihood is conditional on the values that {', '.join(unused)} govern"
+        notes.insert(0, f"{conditional}, so AIC, BIC and the likelihood-ratio test do not apply. Use the evidence.")
+    if space.discrete.any():
+        known = _names(space, space.discrete)
+        notes.append(f"The standard errors take {known} as known. AIC and BIC are rough for a discrete parameter.")
+    if (at_bound & ~held).any():
+        bounded = _names(space, at_bound & ~held)
+        notes.append(f"The peak lies on a bound of {bounded}, where a standard error does not apply.")
+    return held | at_bound, problems, notes
+
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #3cc49226
+_LONGEST_STEP = 0.1  # h, in standard errors: the values have no noise, and a longer step would feel their bend
+
+
 @np.errstate(all="ignore")
-def _with_errors(target: Target, search: _Top, held: NDArray) -> tuple[NDArray, NDArray | None]:
+def _with_errors(target: Target, top: _Top, held: NDArray) -> tuple[NDArray, NDArray | None]:
     "The estimate, and the errors of all values, flattened, with the coordinates `held` taken as known."
-    surface, flat, (x, _, widths, noise) = surface_of(target, prior=False), target.space.flat, search
-    if held.all() or (found := covariance_root(surface, x, widths[~held], noise)) is None:
+    surface, flat, x = surface_of(target, prior=False), target.space.flat, top.x
+    found = None if held.all() else covariance_root(surface, x, top.widths[~held], top.noise)
+    if found is None:
         return x, None
     axes, newton = found
-    # The highest of many noisy values is partly luck. The parabola through long differences finds the peak better.
-    if noise > _LEAST_NOISE and surface((x + newton)[None])[0] > surface(x[None])[0] - 6 * noise:
+    if top.noise > _LEAST_NOISE and surface((x + newton)[None])[0] > surface(x[None])[0] - _NOISE_SPAN * top.noise:
         x = x + newton
-    step = min(difference_step(noise), 0.1)
-    return x, np.linalg.norm(flat(x + step * axes.T) - flat(x - step * axes.T), axis=0) / (2 * step)
+    h = min(difference_step(top.noise), _LONGEST_STEP)
+    return x, np.linalg.norm(flat(x + h * axes.T) - flat(x - h * axes.T), axis=0) / (2 * h)
+
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #ee5ef846
+_ZERO_SHARE = 1e-5  # below which a share is on its bound
 
 
 def _by_name(target: Target, x: NDArray, errors: NDArray | None, held: NDArray) -> tuple[dict, dict]:
@@ -171,97 +253,84 @@ def _by_name(target: Target, x: NDArray, errors: NDArray | None, held: NDArray) 
     se: dict[str, Any] = {}
     start = 0
     for name, (value,) in target.space.unpack(x[None]).items():
-        error = np.full(value.size, np.nan) if errors is None else errors[start : start + value.size]
-        error, where, start = error.reshape(value.shape), held[target.space.slices[name]], start + value.size
-        if where.any():
-            error = np.where(where.reshape(error.shape) if where.size == error.size else value < 1e-5, np.nan, error)
+        if errors is None:
+            error = np.full(value.shape, np.nan)
+        else:
+            error = errors[start : start + value.size].reshape(value.shape)
+        start += value.size
+        own_held = held[target.space.slices[name]]
+        if own_held.any():
+            lacking = own_held.reshape(value.shape) if own_held.size == value.size else value < _ZERO_SHARE
+            error = np.where(lacking, np.nan, error)
         params[name], se[name] = (value, error) if error.ndim else (value.item(), float(error))
     return params, se
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #c5bf9298
-_NOTABLE_NOISE, _MOST_NOISE = 1e-3, 0.5  # it shows in a table; it is as large as the fall over a standard error
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #5a1ba51f
+class _Peak(NamedTuple):
+    "All that the four steps found."
+
+    x: NDArray
+    errors: NDArray | None
+    held: NDArray
+    unused: list[str]
+    problems: list[str]
+    notes: list[str]
 
 
-def _verdict(target: Target, search: _Top, scale: NDArray, unused: list[str]) -> tuple[NDArray, list, list]:
-    "The coordinates that have no standard error, the problems, and the notes."
-    space, problems, notes = target.space, [], []
-
-    def names(coordinates: NDArray) -> str:
-        return ", ".join(f"`{name}`" for name, where in space.slices.items() if coordinates[where].any())
-
-    held = space.discrete.copy()
-    for name in unused:
-        held[space.slices[name]] = True
-    at_bound, running = (found & ~held for found in _edges(target, search.x, scale, search.noise))
-    if unused:
-        notes.append(
-            f"The likelihood is conditional on the values that {', '.join(unused)} govern, so AIC, BIC and the "
-            "likelihood-ratio test do not apply. Use the evidence."
+def _peak_of(target: Target) -> _Peak:
+    "Search, polish, judge and measure."
+    space, search = target.space, _search_likelihood(target)
+    if search.peaks is None:
+        raise ModselError(
+            f"The likelihood of '{target.model.name}' is zero at every start that was tried. Give better starts or priors."
         )
-    noisy = f"The log-likelihood jitters by about {search.noise:.1g} between nearby points"
-    if running.any():
-        problems.append(f"The likelihood has no peak: it keeps rising as {names(running)} runs off to a limit.")
-    elif search.noise > _MOST_NOISE:
-        problems.append(f"{noisy}, which hides its peak. Compute it in double precision, or more exactly.")
-    elif not search.settled:
-        problems.append("The likelihood was still rising when the search stopped. Give better starts, or rescale it.")
-    elif search.noise > _NOTABLE_NOISE:
-        notes.append(f"{noisy}, so its maximum is no surer than that, and the standard errors are rough.")
+    best, near = search.peaks.x[0], search.scales(search.peaks.x[:1])[0]  # a scale that stays on the peak's own ripple
     if space.discrete.any():
-        notes.append(
-            f"The standard errors take {names(space.discrete)} as known. AIC and BIC are rough for a discrete parameter."
-        )
-    if at_bound.any():
-        notes.append(f"The peak lies on a bound of {names(at_bound)}, where a standard error does not apply.")
-    return held | at_bound, problems, notes
+        best = _best_discrete(target, best, near)
+    top = _refine(_pinned(search.surface, best, space.discrete), best, near)
+    top = top._replace(x=np.where(space.discrete, best, top.x))
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #d59f8b40
+    unused = _unused(target, top.x)
+    held, problems, notes = _verdict(target, top, search.scale, unused)
+    x, errors = (top.x, None) if problems else _with_errors(target, top, held)
+    if errors is None and not held.all() and not problems:
+        notes.append(
+            "There are no standard errors: the likelihood is flat in some direction, or has a kink at its peak."
+        )
+    if search.grids and not search.finished:  # it has scanned a likelihood with many ripples, and not to the end
+        problems.append(unfinished(search))
+    return _Peak(x, errors, held, unused, problems, notes)
+
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #40e30b42
 def fit_from(
     model: StatisticalModel,  # One with no fit of its own
     hints: Sequence[Mapping[str, Any]] = (),  # Further starting values, by name
 ) -> Fit:
     "The general search."
     target, space = Target(model), model.space
-    x, held, surface = np.zeros(0), np.zeros(0, bool), surface_of(target, prior=False)
-    errors: NDArray | None = np.zeros(sum(value.size for value in space.unpack(np.zeros((1, space.size))).values()))
-    unused: list[str] = []
-    problems: list[str] = []
-    notes: list[str] = []
+    target.starts = hints
     if space.size:
-        target.starts = hints
-        if (found := _search_likelihood(target)).peaks is None:
-            raise ModselError(
-                f"The likelihood of '{model.name}' is zero at every start that was tried. Give better starts or priors."
-            )
-        best, scale, near = found.peaks.x[0], found.scale, found.scales(found.peaks.x[:1])[0]
-        if space.discrete.any():
-            best = _best_discrete(target, best, near)
-        search = _refine(_pinned(surface, best, space.discrete), best, near)
-        search = search._replace(x=np.where(space.discrete, best, search.x))
-        unused = _unused(target, search.x)
-        held, problems, notes = _verdict(target, search, scale, unused)
-        x, errors = (search.x, None) if problems else _with_errors(target, search, held)
-        if errors is None and not held.all() and not problems:
-            notes.append(
-                "There are no standard errors: the likelihood is flat in some direction, or has a kink at its peak."
-            )
-        problems += [unfinished(found)] if found.grids and not found.finished else []
-    params, se = _by_name(target, x, errors, held)
+        peak = _peak_of(target)
+    else:
+        fixed = space.unpack(np.zeros((1, 0)))
+        no_errors = np.zeros(sum(value.size for value in fixed.values()))
+        peak = _Peak(np.zeros(0), no_errors, np.zeros(0, bool), [], [], [])
+    params, se = _by_name(target, peak.x, peak.errors, peak.held)
     return Fit(
         **model.labels(),
         method="maximum likelihood",
         call="ms.fit(model)",
-        loglik=float(target(x[None])[1][0]),
+        loglik=float(target(peak.x[None])[1][0]),
         k=space.size,
-        params={name: value * np.nan if name in unused else value for name, value in params.items()},
+        params={name: value * np.nan if name in peak.unused else value for name, value in params.items()},
         se=se,
-        converged=not problems,
-        marginal=not unused,
-        problems=tuple(problems),
-        notes=(*model.notes, *notes),
+        converged=not peak.problems,
+        marginal=not peak.unused,
+        problems=tuple(peak.problems),
+        notes=(*model.notes, *peak.notes),
     )
 
-
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #1b8dc359
 def fit(model: StatisticalModel, method: Any = None) -> Fit:
     """Maximise the likelihood of a model.
 
@@ -295,7 +364,7 @@ def fit(model: StatisticalModel, method: Any = None) -> Fit:
             )
         return fit_from(model)
 
-# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #5ca63cce
+# %% ../../../nbs/core/optimize/05_maximum_likelihood.ipynb #bcbcbe18
 def at_least(
     richer: Fit,  # A fit
     simpler: Sequence[Fit],  # Fits of other models of the same data
@@ -312,7 +381,8 @@ def at_least(
         found = (richer.model.maximize(start=params) for params in beaten)
         better = [replace(again, name=richer.name) for again in found if again and again.loglik > richer.loglik]
         return max(better, key=lambda again: again.loglik, default=richer)
-    # An extra parameter usually vanishes from a model at 0 or at 1.
-    extras = [{}, *({name: np.full(np.shape(value), at) for name, value in richer.params.items()} for at in (0.0, 1.0))]
+    extras: list[dict] = [{}]
+    for neutral in (0.0, 1.0):
+        extras.append({name: np.full(np.shape(value), neutral) for name, value in richer.params.items()})
     again = fit_from(richer.model, [extra | params for params in beaten for extra in extras])
     return replace(again, name=richer.name) if again.loglik > richer.loglik else richer
