@@ -148,13 +148,15 @@ def _kernel_gradient(
     part: SitePatterns, ascertained: bool, P: NDArray, frequencies: NDArray, pinv: float, weights: NDArray
 ) -> tuple[Any, ...]:
     "The log-likelihood at one point, and its derivatives in `P`, `frequencies`, `pinv` and `weights`."
+    derivatives: list[Any]
     loglik, *derivatives = part.kernel.gradient(P, frequencies, pinv, weights)
     if not ascertained:
         return loglik, *derivatives
     (varies,), (constant,) = _varies(part, _Inputs(P[None], frequencies[None], np.zeros(1), weights))
     thrown_away = part.n_observed * constant / varies
     _, *corrections = part.constant_kernel.gradient(P, frequencies, 0, weights, thrown_away)
-    return loglik - part.n_observed * np.log(varies), *map(np.add, derivatives, corrections)
+    corrected = [own + more for own, more in zip(derivatives, corrections, strict=True)]
+    return loglik - part.n_observed * np.log(varies), *corrected
 
 # %% ../../../nbs/phylo/likelihood/04_tree_likelihood.ipynb #931aadbb
 _NUDGE = 1e-4  # the relative step of that difference
