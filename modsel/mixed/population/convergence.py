@@ -81,7 +81,7 @@ def _separating(optimum: PopulationOptimum, kept: NDArray, covariance: NDArray) 
     "Which coefficients have a likelihood that is nothing like a parabola, one standard error to either side."
     coordinates, point = optimum.objective.coordinates, optimum.point
     found, size = np.zeros(len(kept), bool), np.maximum(abs(optimum.values[coordinates.free]), 1)
-    for j in np.flatnonzero(coordinates.transforms.real & (np.diag(coordinates.mixing) > size)):
+    for j in np.flatnonzero(coordinates.real & (np.diag(coordinates.mixing) > size)):
         step = np.zeros(len(kept))  # the other parameters follow, as their covariance with this one says
         step[kept] = covariance @ coordinates.mixing[kept, j]
         step /= np.sqrt(step @ coordinates.mixing[:, j])

@@ -192,6 +192,7 @@ class PopulationCoordinates:
         parameters, free = integrand.parameters, integrand.parameters.free
         self.parameters, self.values, self.free = parameters, values, free
         transforms = choose_transforms(parameters, interior, priors)
+        self.low, self.high, self.real = transforms.low, transforms.high, transforms.real
         self.basis = unlike_basis(integrand, values, np.isin(parameters.sds, free[transforms.sinh]))
 
         rebased = self._rebased(values, back=True)
