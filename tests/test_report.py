@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -76,3 +77,38 @@ def test_it_can_be_read_on_a_phone(report):
     assert report.evaluate("document.documentElement.scrollWidth <= innerWidth + 1")
     for image in report.locator("img").all():
         assert image.get_attribute("alt") and image.evaluate("image => image.width / image.naturalWidth") > 0.7
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    "A report by LOO, whose table has the most columns, of models with the names of formulas."
+    y = np.array([0.3, -1.2, 0.8, 1.9, -0.4, 0.1])
+
+    def normal(mu):
+        return stats.norm.logpdf(y, mu[:, None])
+
+    names = ["Reaction ~ Days + I(Days^2) + (Days | Subject), dispersion ~ Days", "Reaction ~ Days", LONG]
+    models = {
+        name: ms.Model(normal, {"mu": stats.norm(0, width)}, data=y, pointwise=True, vectorized=True)
+        for width, name in enumerate(names, 1)
+    }
+    file = tmp_path_factory.mktemp("report") / "loo.html"
+    ms.compare(models, by="loo", se=0.2, seed=1).to_html(file)
+    return file
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_names_keep_their_room_in_a_wide_table(browser, wide, width):
+    page = browser.new_page(viewport={"width": width, "height": 844})
+    page.goto(wide.as_uri())
+    letters_a_line = (
+        """name => name.textContent.length * parseFloat(getComputedStyle(name).lineHeight) / name.offsetHeight"""
+    )
+    assert min(name.evaluate(letters_a_line) for name in page.locator("tbody th span").all()) > 12
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth + 1")
+
+    # Scrolled to its end, the table shows its last column beside the names.
+    page.locator("table").first.evaluate("table => table.scrollLeft = table.scrollWidth")
+    name, last = (page.locator(f"tbody tr {cell}").first.bounding_box() for cell in ("th", "td:last-child"))
+    assert name["x"] >= 0 and name["x"] + name["width"] <= last["x"] and last["x"] + last["width"] <= width
+    page.close()

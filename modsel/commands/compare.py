@@ -21,7 +21,8 @@ from .output import Output, UserPath, check_failures, comparing, progress_bar
 from ..verbs import compare
 from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
-from ..core.compare.table import CRITERIA
+from ..core.base.text import CRITERIA
+from ..core.io.files import digest_of, located
 
 # %% ../../nbs/commands/01_compare.ipynb #0777980b
 @contextmanager
@@ -54,26 +55,46 @@ def _run_file(path: Path) -> tuple[dict[str, Any], list[Path]]:
     finally:
         listening = False  # a hook cannot be removed
 
-# %% ../../nbs/commands/01_compare.ipynb #54e97c19
+# %% ../../nbs/commands/01_compare.ipynb #0526bc50
+def _users_files(opened: list[Path], script: Path) -> list[Path]:
+    "Those of the `opened` files that are the user's code and data."
+    folders = [located(script).parent, Path.cwd()]
+    installed = [Path(sys.prefix), Path(sys.base_prefix), Path(str(sys.modules["modsel"].__file__)).parent]
+    found = [located(script)]
+    for path in map(located, opened):
+        if path.parent.name == "__pycache__":
+            path = path.parent.with_name(path.name.partition(".")[0] + ".py")
+        inside = [path.relative_to(folder) for folder in folders if folder != folder.parent and folder in path.parents]
+        visible = any(not any(part.startswith(".") for part in within.parts) for within in inside)
+        if visible and path.is_file() and not any(map(path.is_relative_to, installed)):
+            found.append(path)
+    return found
+
+# %% ../../nbs/commands/01_compare.ipynb #205fdbcb
+def _models_in(value: Any) -> list[StatisticalModel]:
+    "The models that a variable holds: itself, or the items of a list or a dict."
+    if isinstance(value, dict):
+        value = list(value.values())
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if isinstance(item, StatisticalModel)]
+
+
 def find_models(
     names: Mapping[str, Any],  # A file's variables. It is an error if none holds a model
 ) -> Any:
     "The variable `models` if it holds any, and else every model that a variable holds, alone or in a list or a dict."
-
-    def held(value: Any) -> list[StatisticalModel]:
-        items = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
-        return [item for item in items if isinstance(item, StatisticalModel)]
-
-    if held(chosen := names.get("models")):
+    chosen = names.get("models")
+    if _models_in(chosen):
         return [chosen] if isinstance(chosen, StatisticalModel) else chosen
-    found = {id(model): model for name, value in names.items() if name[0] != "_" for model in held(value)}
+    public = [value for name, value in names.items() if not name.startswith("_")]
+    found = {id(model): model for value in public for model in _models_in(value)}  # each once
     if not found:
         raise ModselError(
             "It defines no model. Assign each `modsel.Model(...)` to a variable, or list them as `models`."
         )
     return list(found.values())
 
-# %% ../../nbs/commands/01_compare.ipynb #0526bc50
+# %% ../../nbs/commands/01_compare.ipynb #95350cce
 @click.command("compare")
 @click.argument("file", type=UserPath(exists=True, dir_okay=False))
 @click.option(
@@ -85,6 +106,9 @@ def find_models(
 @click.option("--se", default=0.05, show_default=True, help="The standard error to reach for each log evidence.")
 @click.option(
     "--keep", type=UserPath(file_okay=False), metavar="DIR", help="Keep each finished model here, and resume from it."
+)
+@click.option(
+    "--same-data", is_flag=True, help="Vouch that all models are of the same data, where that cannot be seen."
 )
 @comparing
 def compare_command(file: Path, output: Output, **options: Any) -> None:
@@ -107,9 +131,11 @@ def compare_command(file: Path, output: Output, **options: Any) -> None:
     """
     if options["by"] == "evidence" and not options["evidence"]:
         raise click.UsageError("--by evidence needs the evidence. Leave out --no-evidence.")
+    output.interface = "script"
     with _running(file):
         names, opened = _run_file(file)
     output.check(opened)
+    output.files |= {path: digest_of(path) for path in _users_files(opened, file)}
     with progress_bar() as progress, _running(file):
         comparison = compare(find_models(names), progress=progress, **options)
     output.write(comparison)

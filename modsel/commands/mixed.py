@@ -16,28 +16,32 @@ from .output import Output, UserPath, check_failures, comparing, progress_bar, u
 from ..core.base.errors import ModselError
 from ..core.compare.inclusion import SubsetComparison
 from ..core.compare.subsets import Subsets
+from ..core.compare.table import Comparison
 from ..core.optimize.maximum_likelihood import fit
 from ..core.base.text import CRITERIA, PREDICTIVE
 from ..verbs import compare
 
-# %% ../../nbs/commands/04_mixed.ipynb #afbbe83e
-def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **options: Any) -> dict[str, Any]:
-    "A model for each formula, family, correlation and dispersion, by name."
-    from modsel.mixed.formulas.formula_model import formula, model_name  # pandas would slow every other command
+# %% ../../nbs/commands/04_mixed.ipynb #cbf71ee2
+def _alternatives(given: tuple[str, ...]) -> list[str | None]:
+    "The values of a repeated option. None stands for `none`, or for an option that was left out."
+    return [None if one == "none" else one for one in given] or [None]
 
+
+def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **options: Any) -> list[Any]:
+    "A model for each formula, family, correlation and dispersion. One that is given twice counts once."
+    from modsel.mixed.formulas.formula_model import formula, model_name
+
+    correlations, dispersions = _alternatives(options.pop("correlation")), _alternatives(options.pop("dispersion"))
     models = {}
-    structures = (
-        [None if one == "none" else one for one in options.pop(key)] or [None] for key in ("correlation", "dispersion")
-    )
-    for text, family, correlation, dispersion in product(formulas, families or [None], *structures):
-        name = model_name(text, correlation, dispersion) + f", {family}" * (len(set(families)) > 1)
+    for text, family, correlation, dispersion in product(formulas, families or [None], correlations, dispersions):
+        usual = model_name(text, correlation, dispersion)
+        name = f"{usual}, {family}" if len(set(families)) > 1 else usual
+        own: dict[str, Any] = dict(correlation=correlation, dispersion=dispersion, name=None if name == usual else name)
         try:
-            models[name] = formula(
-                text, table, family, name=name, correlation=correlation, dispersion=dispersion, **options
-            )
+            models[name] = formula(text, table, family, **own, **options)
         except ModselError as error:
             raise ModselError(f"'{name}': {error}") from None
-    return models
+    return list(models.values())
 
 # %% ../../nbs/commands/04_mixed.ipynb #da804d0f
 def _space(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **options: Any) -> Subsets:
@@ -53,7 +57,40 @@ def _space(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **
     chosen: dict[str, Any] = {key: values[0] for key, values in given.items() if values and values[0] != "none"}
     return subsets(chosen.pop("formula", ""), table, **chosen, **options)
 
-# %% ../../nbs/commands/04_mixed.ipynb #7e5b022e
+# %% ../../nbs/commands/04_mixed.ipynb #f167055e
+def _codes(given: tuple[str, ...]) -> list[float] | None:
+    "The `missing` that `formula` takes."
+    try:
+        return [float(code) for code in given if code != "none"] if given else None
+    except ValueError:
+        raise click.UsageError(f"--missing takes a number or none, not {' '.join(given)!r}.") from None
+
+# %% ../../nbs/commands/04_mixed.ipynb #0e8d2d14
+_RANKING = ("by", "se", "seed", "n_jobs", "keep")  # the options that go to `compare`
+_CHOOSING = ("always", "most", "random", "model_prior")  # and those that only `subsets` takes
+
+
+def _note_idle_options(subsets: bool, priors: str | None, by: str | None) -> None:
+    if not subsets:
+        unused(*_CHOOSING, because="--subsets was not given")
+        if not priors:
+            unused("seed", because="nothing is random without --evidence")
+    elif by not in (None, "evidence"):
+        if by != "bic":
+            unused("model_prior", because="only the evidence and BIC take a prior over models")
+        if by not in PREDICTIVE:
+            unused("evidence", "priors", because="submodels are scored only by the criterion that ranks them")
+
+# %% ../../nbs/commands/04_mixed.ipynb #70360753
+def _estimates(comparison: Comparison, reml: bool) -> str:
+    "The estimates of the best model, or those averaged over a space."
+    if isinstance(comparison, SubsetComparison):
+        table = comparison.coefficients.to_string(na_rep="-", float_format="{:.4g}".format)
+        return f"Averaged over the models:\n{table}"
+    best = comparison.fits.get(comparison.best)
+    return "" if best is None else repr(fit(best.model) if reml else best)
+
+# %% ../../nbs/commands/04_mixed.ipynb #e29b758c
 @click.command("mixed")
 @click.argument("table", metavar="DATA", type=UserPath(exists=True, dir_okay=False))
 @click.argument("formulas", nargs=-1, required=True, metavar="FORMULA...")
@@ -108,10 +145,10 @@ def _space(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **
 )
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it in doubt.")
-@click.option("--missing", multiple=True, type=float, metavar="CODE", help="A number that stands for a missing value.")
+@click.option("--missing", multiple=True, metavar="CODE", help="A number that stands for a missing value, or none.")
 @comparing
 def mixed_command(
-    output: Output, subsets: bool, evidence: bool, priors: str | None, missing: tuple[float, ...], **options: Any
+    output: Output, subsets: bool, evidence: bool, priors: str | None, missing: tuple[str, ...], **options: Any
 ) -> None:
     """Fit and rank mixed models, written as in lme4.
 
@@ -126,28 +163,16 @@ def mixed_command(
 
     The exit status is 0 if every model was scored, and 1 if the input was refused or a model failed.
     """
-    ranking = {name: options.pop(name) for name in ("by", "se", "seed", "n_jobs", "keep")}
-    priors = priors or ("default" if evidence or ranking["by"] in ("evidence", *PREDICTIVE) else None)
-    choosing = {name: options.pop(name) for name in ("always", "most", "random", "model_prior")}
-    if not subsets:
-        unused(*choosing, because="--subsets was not given")
-        if not priors:
-            unused("seed", because="nothing is random without --evidence")
-    elif ranking["by"] not in (None, "evidence"):
-        if ranking["by"] != "bic":
-            unused("model_prior", because="only the evidence and BIC take a prior over models")
-        if ranking["by"] not in PREDICTIVE:
-            unused("evidence", "priors", because="submodels are scored only by the criterion that ranks them")
-    options |= dict(priors=priors, missing=missing or None)
+    ranking = {name: options.pop(name) for name in _RANKING}
+    choosing = {name: options.pop(name) for name in _CHOOSING}
+    if not priors and (evidence or ranking["by"] in ("evidence", *PREDICTIVE)):
+        priors = "default"
+    _note_idle_options(subsets, priors, ranking["by"])
+    options |= dict(priors=priors, missing=_codes(missing))
     models: Any = _space(**options, **choosing) if subsets else _models(**options)
     with progress_bar() as progress:
         comparison = compare(models, evidence=bool(priors), progress=progress, **ranking)
     output.write(comparison)
-    if isinstance(comparison, SubsetComparison):
-        if not output.piped:
-            output.say(
-                f"\nAveraged over the models:\n{comparison.coefficients.to_string(na_rep='-', float_format='{:.4g}'.format)}"
-            )
-    elif not output.piped and (best := comparison.best) in comparison.fits:
-        output.say(f"\n{fit(models[best]) if options['reml'] else comparison.fits[best]!r}")
+    if not output.piped:
+        output.say("\n" + _estimates(comparison, options["reml"]))
     check_failures(comparison)

@@ -10,19 +10,22 @@ __all__ = ['UserPath', 'unused', 'remember', 'is_ours', 'Output', 'refusals', 'c
 import hashlib
 import os
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
+from .command_line import given, with_command
 from ..core.base.errors import ModselError
-from ..core.compare.scoring import Progress
+from ..core.base.remedies import Interface, reworded
+from ..core.base.workers import Progress
 from ..core.compare.table import Comparison
+from ..core.io.files import digest_of, watching
 
 # %% ../../nbs/commands/00_output.ipynb #60463d0b
 class UserPath(click.Path):
@@ -38,20 +41,18 @@ def unused(
     because: str,  # Ends the sentence "--se has no effect, because ..."
 ) -> None:
     "Print a note for each of these options that the user gave."
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+    for option in given(click.get_current_context()):
+        if option.name in names:
             click.echo(f"Note: {option.opts[0]} has no effect, because {because}.", err=True)
 
 # %% ../../nbs/commands/00_output.ipynb #b0000ee1
-def _record(path: Path) -> Path:
+def _checksum_file(path: Path) -> Path:
     "Where the checksum of `path` is kept."
     return Path(click.get_app_dir("modsel"), "written", hashlib.sha256(os.fsencode(path.resolve())).hexdigest())
 
 
 def _checksum(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    return bytes.fromhex(digest_of(path))
 
 
 def remember(
@@ -59,8 +60,8 @@ def remember(
 ) -> None:
     "Let later commands replace this file. If the checksum cannot be kept, they will ask for `--force`."
     with suppress(OSError):
-        _record(path).parent.mkdir(parents=True, exist_ok=True)
-        _record(path).write_bytes(_checksum(path))
+        _checksum_file(path).parent.mkdir(parents=True, exist_ok=True)
+        _checksum_file(path).write_bytes(_checksum(path))
 
 
 def is_ours(
@@ -68,87 +69,110 @@ def is_ours(
 ) -> bool:
     "Whether a command wrote this file, and nothing has changed it since."
     try:
-        return _record(path).read_bytes() == _checksum(path)
+        return _checksum_file(path).read_bytes() == _checksum(path)
     except OSError:
         return False
 
 # %% ../../nbs/commands/00_output.ipynb #03d99fb8
-_REPORTS = {".html": Comparison.to_html, ".md": Comparison.to_markdown, ".tex": Comparison.to_latex}
 _PIPE = Path("-")
 
 
-@dataclass(frozen=True)
+def _check_place(option: str, path: Path, inputs: list[Path], force: bool) -> None:
+    "Refuse to write to `path` if that would destroy a file of the user's."
+    if path == _PIPE or not path.exists():
+        return
+    if any(map(path.samefile, inputs)):
+        raise ModselError(f"--{option} would replace {path}, which this command reads. Give another name.")
+    if not (force or is_ours(path)):
+        raise ModselError(
+            f"--{option} would replace {path}, which modsel did not write, or which has changed since. "
+            "Give another name, or add --force."
+        )
+
+# %% ../../nbs/commands/00_output.ipynb #6c2e7d1f
+_REPORTS = {".html": Comparison.to_html, ".md": Comparison.to_markdown, ".tex": Comparison.to_latex}
+
+
+def _write(option: str, path: Path, comparison: Comparison, shown: Any) -> None:
+    "Write the file that an `option` asks for. A plot is of `shown`."
+    if path == _PIPE:
+        return click.echo(comparison.to_json() if option == "json" else comparison.to_csv(), nl=False)
+    if option == "plot":
+        shown.plot().savefig(path, dpi=150)
+    elif option == "report":
+        _REPORTS[path.suffix.lower()](comparison, path)
+    else:
+        dict(save=comparison.save, json=comparison.to_json, csv=comparison.to_csv)[option](path)
+    remember(path)
+
+
+def _how_made(comparison: Comparison) -> str:
+    "The methods paragraph, the command, and the files that it needs."
+    lines = ["", "Methods:", textwrap.fill(comparison.methods, 100, break_on_hyphens=False)]
+    lines += ["", "To repeat it:", comparison.recipe.command]
+    return "\n".join(lines + [f"SHA-256 of {name}: {digest}" for name, digest in comparison.recipe.files.items()])
+
+# %% ../../nbs/commands/00_output.ipynb #f364bc3b
+@dataclass
 class Output:
     "Where a command's comparison goes."
 
-    places: dict[str, Path]  # By the name of the option; `-` is standard output
+    places: dict[str, Path]  # By the name of the option
     force: bool = False  # Whether files that are not ours may be replaced
+    files: dict[Path, str] = field(default_factory=dict)  # The digest of each that the command has read
+    interface: Interface = "command"  # In whose terms a remedy is put
+    written: Comparison | None = None
 
     @property
     def piped(self) -> bool:
         "Whether standard output is for a program to read."
         return _PIPE in self.places.values()
 
-    def say(
-        self,
-        text: str,  # Words for a person
-    ) -> None:
-        "Print `text`, out of the way of piped output."
-        click.echo(text, err=self.piped)
+    def say(self, text: str) -> None:
+        "Print `text` for a person, out of the way of piped output."
+        click.echo(reworded(text, self.interface), err=self.piped)
 
-    def check(
-        self,
-        inputs: Iterable[Path] = (),  # Files that the command reads, which even `--force` does not replace
-    ) -> None:
-        "Raise a `ModselError` if writing would destroy a file of the user's."
+    def check(self, inputs: Iterable[Path] = ()) -> None:
+        "Raise a `ModselError` if writing would destroy a file of the user's, or one of the command's `inputs`."
         read = [path for path in inputs if os.path.isfile(path)]
         for option, path in self.places.items():
-            if path != _PIPE and path.exists():
-                if any(map(path.samefile, read)):
-                    raise ModselError(f"--{option} would replace {path}, which this command reads. Give another name.")
-                if not (self.force or is_ours(path)):
-                    raise ModselError(
-                        f"--{option} would replace {path}, which modsel did not write, or which has changed since. "
-                        "Give another name, or add --force."
-                    )
+            _check_place(option, path, read, self.force)
 
     def write(
         self,
         comparison: Comparison,  # What the files hold
         shown: Any = None,  # A result to print and to plot in its place
-        text: str | None = None,  # What to print in place of either
+        rows: int | None = None,  # The most models to print
     ) -> None:
         "Print the comparison, and write each file that was asked for."
-        shown = comparison if shown is None else shown
+        self.written = comparison = comparison.reworded(self.interface)
+        comparison.recipe = with_command(comparison.recipe, click.get_current_context(), comparison.seed, self.files)
         if not self.piped:
-            self.say(text or repr(shown))
+            self.say(comparison.text(rows) if rows else repr(shown or comparison))
         if not comparison.evidences:
             unused("se", because="no evidence was worked out")
-        self.check()  # again, since the work may have taken hours
-        writers: dict[str, Callable[[Path], Any]] = dict(
-            save=comparison.save,
-            json=comparison.to_json,
-            csv=comparison.to_csv,
-            report=lambda path: _REPORTS[path.suffix.lower()](comparison, path),
-            plot=lambda path: shown.plot().savefig(path, dpi=150),
-        )
+        self.check(self.files)  # again, since the work may have taken hours
         for option, path in self.places.items():
-            if path == _PIPE:
-                click.echo(comparison.to_json() if option == "json" else comparison.to_csv(), nl=False)
-            else:
-                writers[option](path)
-                remember(path)
+            _write(option, path, comparison, shown or comparison)
+
+    def close(self) -> None:
+        "After all else that the command prints, say how its result was made."
+        if self.written and not self.piped:
+            self.say(_how_made(self.written))
 
 # %% ../../nbs/commands/00_output.ipynb #1cdf05e8
 @contextmanager
-def refusals() -> Iterator[None]:
+def refusals(
+    output: Output | None = None,  # Whose `interface` words the remedy
+) -> Iterator[None]:
     "Tell a refusal in one paragraph, without a traceback, and exit with status 1."
     try:
         yield
     except BrokenPipeError:
         raise  # click ends quietly when the reader of a pipe has gone
     except (ModselError, OSError) as error:
-        raise click.ClickException(" ".join(str(error).split())) from None
+        message = reworded(str(error), output.interface if output else "command")
+        raise click.ClickException(" ".join(message.split())) from None
 
 
 def check_failures(
@@ -185,7 +209,13 @@ def _file_option(name: str) -> Callable[..., Any]:
     file = UserPath(dir_okay=False, writable=True, allow_dash=True)
     return click.option(f"--{name}", type=file, callback=checked, help=text, **form)
 
-# %% ../../nbs/commands/00_output.ipynb #5fafeacc
+# %% ../../nbs/commands/00_output.ipynb #04e4c766
+def _paths_among(options: dict[str, Any]) -> list[Path]:
+    "Every path that a command was given."
+    values = [item for value in options.values() for item in (value if isinstance(value, tuple) else [value])]
+    return [value for value in values if isinstance(value, Path)]
+
+
 def writing(
     command: Callable[..., None],  # Takes `output`. Every other path that it takes counts as an input
 ) -> Callable[..., None]:
@@ -199,10 +229,12 @@ def writing(
             raise click.UsageError("Only one of --json and --csv can go to standard output. Give the other a file.")
         if set(output.places.values()) <= {_PIPE} and not options.get("export"):
             unused("force", because="no file is to be written")
-        given = (item for value in options.values() for item in (value if isinstance(value, tuple) else [value]))
-        with refusals():
-            output.check(item for item in given if isinstance(item, Path))
-            command(output=output, **options)
+        with refusals(output), watching() as output.files:
+            output.check(_paths_among(options))
+            try:
+                command(output=output, **options)
+            finally:
+                output.close()
 
     for name in reversed(_FORMATS):
         _file_option(name)(wrapped)

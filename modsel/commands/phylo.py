@@ -6,7 +6,6 @@
 __all__ = ['phylo_command']
 
 # %% ../../nbs/commands/02_phylo.ipynb #202fea74
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -16,69 +15,108 @@ from .clocks import CLOCK_FILES, ClockQuestion, dating
 from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
 from .topologies import CONSENSUS_FILES, Question, asking
 from ..core.base.errors import ModselError
-from ..core.compare.table import CRITERIA, Comparison
+from ..core.base.text import CRITERIA
+from ..core.compare.table import Comparison
 
 # %% ../../nbs/commands/02_phylo.ipynb #e24a1cd4
-_FILE = UserPath(exists=True, dir_okay=False)
-_MOST_TREES = 100
-_ROWS = 10  # of the table, unless all are asked for
+def _check_options(partitions: Path | None, scheme: str | None, codon_positions: bool, merge: bool) -> None:
+    "Refuse options for partitions that do not go together."
+    if (partitions and codon_positions) or (scheme and not partitions):
+        raise click.UsageError("Give --partitions or --codon-positions, not both. --scheme goes with --partitions.")
+    if merge and not (partitions or codon_positions):
+        raise click.UsageError("--merge needs --partitions or --codon-positions.")
 
 
 def _check_export(export: Path, inputs: list[Path | None], output: Output, question: Any) -> None:
     "Refuse a folder in which a file would be replaced. Not even `--force` replaces one of the `inputs`."
     from modsel.phylo.export.hand_over import FILES, check_folder
 
-    written = (
-        CLOCK_FILES if isinstance(question, ClockQuestion) else CONSENSUS_FILES if question else (*FILES, "tree.pdf")
-    )
+    written: tuple[str, ...] = (*FILES, "tree.pdf")
+    if question:
+        written = CLOCK_FILES if isinstance(question, ClockQuestion) else CONSENSUS_FILES
     check_folder(export, () if output.force else written)
-    others = [path for path in (*inputs, *output.places.values()) if path]
-    if clash := [path for path in others if path.resolve() in [(export / name).resolve() for name in written]]:
-        raise ModselError(f"--export would replace '{clash[0]}', which this command also uses. Give another folder.")
+    targets = [(export / name).resolve() for name in written]
+    for path in (*inputs, *output.places.values()):
+        if path and path.resolve() in targets:
+            raise ModselError(f"--export would replace '{path}', which this command also uses. Give another folder.")
+
+# %% ../../nbs/commands/02_phylo.ipynb #30128a28
+_MOST_TREES = 100
 
 
-def _for_mrbayes(result: Comparison) -> str:
-    "If MrBayes lacks the winner, a line on the best that it has."
-    from modsel.phylo.export.hand_over import lacking_in_mrbayes
+def _read_trees(paths: tuple[Path, ...]) -> list[Any]:
+    from modsel import phylo
 
-    whole = (fit for fit in result.fits.values() if not any(map(lacking_in_mrbayes, fit.model.substitutions)))
-    if (best := next(whole, None)) is None or best.name == result.best:
-        return ""
-    return (
-        f"\nThe best fitted model that MrBayes has as it stands is {best.name}. For its block, name it alone with -m."
-    )
+    trees = [tree for path in paths for tree in phylo.read_trees(path, most=_MOST_TREES)]
+    if len(trees) > _MOST_TREES:
+        raise ModselError(f"There are {len(trees):,} trees, and the limit is {_MOST_TREES}. Give the few to compare.")
+    return trees
 
 
-def _hand_over(best: Any, file: Path, export: Path | None, output: Output) -> None:
-    "Print the lines that run the `best` fit elsewhere, and write its files if asked."
+def _read_alignment(
+    file: Path, kind: str | None, partitions: Path | None, scheme: str | None, codon_positions: bool
+) -> tuple[Any, Any]:
+    "The alignment, and its partitions or None. Those may say that some of its sites are DNA and others protein."
+    from modsel import phylo
+    from modsel.phylo.read.partitions import with_kinds
+
+    alignment = phylo.read_alignment(file, kind)
+    if not (partitions or codon_positions):
+        return alignment, None
+    parts = phylo.read_partitions(partitions, alignment, scheme) if partitions else phylo.codon_positions(alignment)
+    return with_kinds(alignment, parts), parts
+
+# %% ../../nbs/commands/02_phylo.ipynb #6b2e751f
+_ROWS = 10  # of the table, unless all are asked for; and the most partitions whose fitted values are printed
+
+
+def _print_lines(best: Any, alignment: Path | str, output: Output) -> None:
+    "Print the lines that run the `best` fit elsewhere, on the file `alignment`."
+    from modsel import phylo
+
+    if len(best.fitted) <= _ROWS:
+        output.say(f"\nFitted: {' | '.join(best.fitted)}")
+    for program, text in phylo.recipes(best, alignment).items():
+        output.say(f"\n{program}:\n{text}")
+
+
+def _hand_over(best: Any, file: Path, output: Output) -> None:
+    "Print those lines for the user's `file`, if they can run on it."
+    alignment = best.model.alignment
+    as_in_file = (alignment.in_file == 1).all() and not alignment.deleted and alignment.kind != "mixed"
+    _print_lines(best, file if as_in_file else "alignment.fasta", output)
+    reason = "These lines are for the sites and taxa that were used, not for your file:"
+    if as_in_file:
+        reason = "If a program refuses your file,"
+    output.say(f"\n{reason} --export FOLDER writes the alignment in a form for each.")
+
+
+def _export(best: Any, folder: Path, output: Output) -> None:
+    "Write the files of the `best` fit, and print the lines that run on them."
     from modsel import phylo
     from modsel.phylo.export.hand_over import FILES
 
-    alignment = best.model.alignment
-    if export:
-        saved = phylo.save(best, export, force=output.force)
-        phylo.plot_tree(best.tree).savefig(export / "tree.pdf")
-    whole = (alignment.in_file == 1).all() and not alignment.deleted and alignment.kind != "mixed"
-    if len(best.fitted) <= _ROWS:
-        output.say(f"\nFitted: {' | '.join(best.fitted)}")
-    for program, text in phylo.recipes(
-        best, export / "alignment.fasta" if export else file if whole else "alignment.fasta"
-    ).items():
-        output.say(f"\n{program}:\n{text}")
-    if export:
-        keeping = f"To keep to that tree, give IQ-TREE -te {export / 'tree.nwk'}."
-        output.say(f"\nSaved in {export}: {', '.join(saved)} and tree.pdf. {keeping}")
-        if stale := [name for name in FILES if name not in saved and (export / name).exists()]:
-            output.say(f"Left there from another run, and not of this model: {', '.join(stale)}.")
-    else:
-        reason = (
-            "If a program refuses your file,"
-            if whole
-            else "These lines are for the sites and taxa that were used, not for your file:"
-        )
-        output.say(f"\n{reason} --export FOLDER writes the alignment in a form for each.")
+    saved = phylo.save(best, folder, force=output.force)
+    phylo.plot_tree(best.tree).savefig(folder / "tree.pdf")
+    _print_lines(best, folder / "alignment.fasta", output)
+    keeping = f"To keep to that tree, give IQ-TREE -te {folder / 'tree.nwk'}."
+    output.say(f"\nSaved in {folder}: {', '.join(saved)} and tree.pdf. {keeping}")
+    if stale := [name for name in FILES if name not in saved and (folder / name).exists()]:
+        output.say(f"Left there from another run, and not of this model: {', '.join(stale)}.")
 
-# %% ../../nbs/commands/02_phylo.ipynb #0b36562c
+# %% ../../nbs/commands/02_phylo.ipynb #462f9c78
+def _advise_on_mrbayes(result: Comparison, output: Output) -> None:
+    from modsel.phylo.export.hand_over import lacking_in_mrbayes
+
+    possible = (name for name, fit in result.fits.items() if not any(map(lacking_in_mrbayes, fit.model.substitutions)))
+    if (best := next(possible, result.best)) != result.best:
+        advice = f"The best fitted model that MrBayes has as it stands is {best}. For its block, name it alone with -m."
+        output.say(f"\n{advice}")
+
+# %% ../../nbs/commands/02_phylo.ipynb #21e8b493
+_FILE = UserPath(exists=True, dir_okay=False)
+
+
 @click.command("phylo")
 @click.argument("file", metavar="ALIGNMENT", type=_FILE)
 @click.option(
@@ -154,17 +192,13 @@ def phylo_command(
     ALIGNMENT is DNA or protein in FASTA, PHYLIP, NEXUS, Clustal or Stockholm, gzipped or not, of up to 5,000 taxa and 50
     million characters.
     Every DNA or protein matrix is tried with invariable sites, gamma rates and free rates. The ten best are shown, then
-    the verdict, a paragraph for a paper, and the winner as lines for IQ-TREE, RAxML-NG and MrBayes.
+    the verdict, the winner as lines for IQ-TREE, RAxML-NG and MrBayes, and a paragraph for a paper.
 
     The exit status is 0 if every model was scored, and 1 if the input was refused or a model failed.
     """
     from modsel import phylo
-    from modsel.phylo.read.partitions import with_kinds
 
-    if (partitions and codon_positions) or (scheme and not partitions):
-        raise click.UsageError("Give --partitions or --codon-positions, not both. --scheme goes with --partitions.")
-    if options["merge"] and not (partitions or codon_positions):
-        raise click.UsageError("--merge needs --partitions or --codon-positions.")
+    _check_options(partitions, scheme, codon_positions, options["merge"])
     if models:
         unused("skip", because="every model that is named is fitted")
     if branch_prior == "exponential":
@@ -176,21 +210,19 @@ def phylo_command(
     if not (options["evidence"] or options["by"] == "evidence"):
         unused("keep", "seed", "n_jobs", because="no evidence is worked out without --evidence")
         options["keep"] = None
-    alignment = phylo.read_alignment(file, kind)
-    given = [tree for path in trees for tree in phylo.read_trees(path, most=_MOST_TREES)]
-    if len(given) > _MOST_TREES:
-        raise ModselError(f"There are {len(given):,} trees, and the limit is {_MOST_TREES}. Give the few to compare.")
-    parts = phylo.read_partitions(partitions, alignment, scheme) if partitions else None
-    parts = phylo.codon_positions(alignment) if codon_positions else parts
-    alignment = with_kinds(alignment, parts) if parts else alignment
+    alignment, parts = _read_alignment(file, kind, partitions, scheme, codon_positions)
+    given = _read_trees(trees)
     output.say(f"{file}: {repr(alignment).splitlines()[0]}\n")
     if question:
         return question.answer(alignment, given, models, parts, export, output, **options)
     with progress_bar() as progress:
-        result = phylo.rank(alignment, given, models=models or None, partitions=parts, progress=progress, **options)
-    output.write(result, text=result.text(None if show_all else _ROWS))
-    output.say("\nMethods:\n" + textwrap.fill(phylo.methods(result), 100, break_on_hyphens=False))
-    _hand_over(result.fits[result.best], file, export, output)
-    if line := _for_mrbayes(result):
-        output.say(line)
+        result = phylo.rank(
+            alignment, given or None, models=models or None, partitions=parts, progress=progress, **options
+        )
+    output.write(result, rows=None if show_all else _ROWS)
+    if export:
+        _export(result.fits[result.best], export, output)
+    else:
+        _hand_over(result.fits[result.best], file, output)
+    _advise_on_mrbayes(result, output)
     check_failures(result)

@@ -12,23 +12,22 @@ from typing import Any
 import click
 
 from .output import Output, UserPath, unused, writing
+from ..core.model.recipes import short_names
 from ..verbs import compare
 from ..interop.stones.evidence import analysis, read_stones
 
-# %% ../../nbs/commands/05_stones.ipynb #86fa8c05
+# %% ../../nbs/commands/05_stones.ipynb #53a93254
 def _models(files: tuple[Path, ...], pool: bool) -> dict[str, list[Path]]:
-    "The files of each model, by the shortest name that tells it from the others."
+    "The files of each model, by its name."
     groups: dict[Path, list[Path]] = {}
     for file in files:
         groups.setdefault(analysis(files[0] if pool else file).resolve(), []).append(file)
-    spellings = (
-        [path.stem for path in groups],
-        [f"{path.parent.name}/{path.name}" for path in groups],
-        list(map(str, groups)),
-    )
-    return dict(zip(next(names for names in spellings if len(set(names)) == len(groups)), groups.values(), strict=True))
+    names = {path: path.stem for path in groups}
+    if len(set(names.values())) < len(groups):
+        names = short_names(groups)
+    return {names[path]: own for path, own in groups.items()}
 
-# %% ../../nbs/commands/05_stones.ipynb #53a93254
+# %% ../../nbs/commands/05_stones.ipynb #fab84881
 @click.command("stones")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=UserPath())
 @click.option("--pool", is_flag=True, help="The files are runs of one model, not different models.")
@@ -60,4 +59,4 @@ def stones_command(files: tuple[Path, ...], pool: bool, output: Output, **option
     if len({analysis(file).resolve() for file in files}) == 1:
         unused("pool", because="the files are of one analysis")
     results = [read_stones(*paths, name=name, **options) for name, paths in _models(files, pool).items()]
-    output.write(compare(results, seed=0), shown=results[0] if len(results) == 1 else None)
+    output.write(compare(results), shown=results[0] if len(results) == 1 else None)

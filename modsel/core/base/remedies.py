@@ -8,7 +8,7 @@ __all__ = ['Interface', 'REMEDIES', 'Remedy', 'reworded']
 # %% ../../../nbs/core/base/05_remedies.ipynb #68bacf04
 from typing import Literal, NamedTuple
 
-Interface = Literal["command", "page"]
+Interface = Literal["command", "page", "script"]
 
 
 class Remedy(NamedTuple):
@@ -17,6 +17,7 @@ class Remedy(NamedTuple):
     python: str
     command: str
     page: str | None = None  # None if the page cannot give rise to the message
+    script: str | None = None  # for `modsel compare`, whose models are in Python. None if the remedy lies there
 
 # %% ../../../nbs/core/base/05_remedies.ipynb #8f3fa9c9
 _READING = [
@@ -75,6 +76,7 @@ _COMPARING = [
         "Rows that lack a variable are left out, so delete those that any model lacks.",
         "Rows that lack a variable are left out, so delete those that any formula lacks.",
     ),
+    Remedy("pass `same_data=True`.", "give --same-data.", script="give --same-data."),
     Remedy("with `most=` or `always=`.", "with --most or --always.", 'with "most terms" or "terms to keep in".'),
     Remedy("with `most=`", "with --most", 'with "most terms"'),
     Remedy("in with `always=`", "in with --always", 'in with "terms to keep in"'),
@@ -84,10 +86,11 @@ _COMPARING = [
         "Raise it with `Automatic(budget=...)`, or ask for a larger `se`.",
         "Ask for a larger --se.",
         "In Python, `ms.Automatic` takes a larger budget.",
+        "Ask for a larger --se.",
     ),
-    Remedy("or ask for a larger `se`.", "in Python, or ask for a larger --se."),
-    Remedy("`se` must be a positive", "--se must be a positive"),
-    Remedy("`n_jobs` must be a number", "--jobs must be a number"),
+    Remedy("Allow more with `Automatic(budget=..., seconds=...)`, or ask for a larger `se`.", "Ask for a larger --se."),
+    Remedy("`se` must be a positive", "--se must be a positive", script="--se must be a positive"),
+    Remedy("`n_jobs` must be a number", "--jobs must be a number", script="--jobs must be a number"),
 ]
 REMEDIES = [*_READING, *_MODELS, *_COMPARING]  # where one phrase holds another, the longer comes first
 

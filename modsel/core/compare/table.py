@@ -31,7 +31,7 @@ from ...comparison import model_weights
 from ..optimize.bfgs import maximize_many
 from ..optimize.curvature import hessian_from_values
 from .loo import Loo, stacking, sum_error
-from ..io import export
+from ..io import export, report
 from ..io.archive import write
 from ..io.methods import methods
 from ..io.writing import Place, write_atomically
@@ -427,7 +427,7 @@ class Comparison:
 
     def to_html(self, path: Place | None = None) -> str | None:
         "A self-contained report: the table, plots, priors, seeds, versions and a methods paragraph."
-        return _deliver(export.to_html(self), path)
+        return _deliver(report.to_html(self), path)
 
     def text(self, rows: int | None = None) -> str:
         "The table, cut to its best `rows` if that is given, then the verdict and the remarks."
@@ -443,7 +443,7 @@ class Comparison:
         # The classes keep MathJax from reading a name with dollar signs as a formula.
         remarks = "<br>".join(map(html.escape, self.remarks))
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{export.html_tables(self)}'
+            f'<div class="tex2jax_ignore mathjax_ignore">{report.html_tables(self)}'
             f"<p>{html.escape(self.verdict)}</p><p><small>{remarks}</small></p></div>"
         )
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Piece', 'PACKAGES', 'MOST_NUMBERS', 'MOST_LETTERS', 'LARGEST_ARRAY', 'P', 'T', 'Held', 'Call', 'made_by', 'walk',
-           'public_name', 'quoted', 'joined', 'pieces_of', 'remember', 'recorded']
+           'public_name', 'quoted', 'as_file', 'joined', 'pieces_of', 'remember', 'recorded']
 
 # %% ../../../nbs/core/model/13_calls.ipynb #2759737b
 import inspect
@@ -128,7 +128,7 @@ def _literal(value: Any) -> str | None:
     return None
 
 # %% ../../../nbs/core/model/13_calls.ipynb #3da8655f
-def _as_file(value: Any, files: Mapping[Path, str]) -> Path | None:
+def as_file(value: Any, files: Mapping[Path, str]) -> Path | None:
     "The path that `value` is, if it led to any of the `files`."
     if not files or not isinstance(value, str | os.PathLike) or value in ("", ".", "~", os.sep):  # marks, not folders
         return None
@@ -186,7 +186,7 @@ def pieces_of(value: Any, name: str, files: Mapping[Path, str]) -> list[Piece]:
     "The code for `value`, which was given as the parameter `name` to a call that read `files`."
     if call := value.as_call() if hasattr(type(value), "as_call") else made_by(value):
         return [call]
-    if path := _as_file(value, files):
+    if path := as_file(value, files):
         return [path]
     if text := _literal(value):
         return [text]
