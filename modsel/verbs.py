@@ -33,31 +33,36 @@ from .criteria import p_value
 from .interop import adopt
 from .marginal import log_bayes_factor
 
-# %% ../nbs/core/98_verbs.ipynb #cff777bf
-def _job(
-    space: Subsets,
-    by: str | None,
-    method: bool | Estimator,
-    se: float,
-    seed: Seed,
-    n_jobs: int,
-    keep: Place | None,
-    progress: Progress | None,
-) -> SubsetJob:
-    "What `compare` is to do with a space. Evidences are worked out only if they rank it."
-    check_se(se)
-    check_jobs(n_jobs)
-    by = by or ("evidence" if method and space.has_priors() else "bic")
-    if (sampled := by in ("evidence", *PREDICTIVE)) and not (method and space.has_priors()):
+# %% ../nbs/core/98_verbs.ipynb #413220cb
+def _compare_list(items: Any, job: SubsetJob, prior_odds: Any, same_data: bool) -> Comparison:
+    "The comparison of a list or a dict of models and results. An empty `job.by` leaves the criterion open."
+    given = {name: adopt(item) for name, item in items.items()} if isinstance(items, Mapping) else [*map(adopt, items)]
+    candidates = gather(given, same_data)
+    notes = check_same_data(list(given.values() if isinstance(given, dict) else given), same_data)
+    checked_odds([candidate.name for candidate in candidates], prior_odds)  # refuse bad odds before the work, not after
+    entries = score(candidates, job.plan, job.n_jobs, job.progress, job.cache)
+    fits = [entry.fit for entry in entries if entry.fit]
+    if field := next((one.model for one in fits if isinstance(one.model, HasRemarks)), None):
+        notes += field.remarks(fits, job.plan.seed)
+    sampled = any(entry.evidence and not asked.evidence for entry, asked in zip(entries, candidates, strict=True))
+    return Comparison(entries, job.by or None, prior_odds, notes, job.plan.seed if sampled else None)
+
+# %% ../nbs/core/98_verbs.ipynb #86831140
+def _compare_space(space: Subsets, job: SubsetJob) -> Comparison:
+    "The comparison of all the models of a `space`."
+    wanted = bool(job.plan.method) and job.by not in ("aic", "aicc", "bic")
+    can_integrate = wanted and space.has_priors()
+    by = job.by or ("evidence" if can_integrate else "bic")
+    needs_evidence = by in ("evidence", *PREDICTIVE)
+    if needs_evidence and not can_integrate:
         raise ModselError(
             f"Ranking by {by} needs evidences, and so a prior for every parameter. A formula takes "
             '`priors="default"`. Or rank by "bic" or "aicc".'
         )
-    cache = None if keep is None else ResultCache(keep)
-    plan = Plan(sampled and method, se, cache.seed(seed) if cache else fix_seed(seed), by in PREDICTIVE)
-    return SubsetJob(by, plan, n_jobs, progress, cache)
+    plan = job.plan if needs_evidence else replace(job.plan, method=False)
+    return compare_subsets(space.scorer(job._replace(by=by, plan=plan)))
 
-
+# %% ../nbs/core/98_verbs.ipynb #6b8d3ce6
 @recorded
 def compare(
     items: Iterable[Any] | Mapping[str, Any] | Subsets,
@@ -108,22 +113,18 @@ def compare(
     ModselError
         If the data differ, a density meets a probability, or no model can be ranked.
     """
-    if isinstance(items, Subsets):
-        if prior_odds is not None or same_data:
-            raise ModselError("A space takes its prior from `model_prior=`, and its models must show the same data.")
-        return compare_subsets(items.scorer(_job(items, criterion(by), evidence, se, seed, n_jobs, keep, progress)))
-    if not isinstance(items, Iterable) or isinstance(items, str):
+    if isinstance(items, Subsets) and (prior_odds is not None or same_data):
+        raise ModselError("A space takes its prior from `model_prior=`, and its models must show the same data.")
+    if not isinstance(items, Subsets | Iterable) or isinstance(items, str):
         raise ModselError("`compare` takes a list of models, fits or evidences: `compare([a, b])`.")
-    given = {name: adopt(item) for name, item in items.items()} if isinstance(items, Mapping) else [*map(adopt, items)]
-    candidates, by, cache = gather(given, same_data), criterion(by), None if keep is None else ResultCache(keep)
-    notes = check_same_data(list(given.values() if isinstance(given, dict) else given), same_data)
-    seed = cache.seed(seed) if cache else fix_seed(seed)
-    checked_odds([candidate.name for candidate in candidates], prior_odds)  # refuse bad odds before the work, not after
-    entries = score(candidates, Plan(evidence, se, seed, by in PREDICTIVE), n_jobs, progress, cache)
-    fits = [entry.fit for entry in entries if entry.fit]
-    notes += next((one.model.remarks(fits, seed) for one in fits if isinstance(one.model, HasRemarks)), [])
-    sampled = any(entry.evidence and not c.evidence for entry, c in zip(entries, candidates, strict=True))
-    return Comparison(entries, by, prior_odds, notes, seed if sampled else None)
+    check_se(se)
+    check_jobs(n_jobs)
+    by, cache = criterion(by) or "", None if keep is None else ResultCache(keep)
+    plan = Plan(evidence, se, cache.seed(seed) if cache else fix_seed(seed), loo=by in PREDICTIVE)
+    job = SubsetJob(by, plan, n_jobs, progress, cache)
+    return (
+        _compare_space(items, job) if isinstance(items, Subsets) else _compare_list(items, job, prior_odds, same_data)
+    )
 
 # %% ../nbs/core/98_verbs.ipynb #169a008d
 def bayes_factor(a: Evidence, b: Evidence, *, same_data: bool = False) -> BayesFactor:
@@ -153,20 +154,24 @@ def bayes_factor(a: Evidence, b: Evidence, *, same_data: bool = False) -> BayesF
     return BayesFactor((a.name, b.name), *log_bayes_factor(a.log_z, a.se, b.log_z, b.se), problems, tuple(notes))
 
 # %% ../nbs/core/98_verbs.ipynb #36435e2d
+_ROUNDING = 1e-6  # counts can give the very same gain again, and that must count as reaching it
+
+
 def _simulated_statistic(null: Fit, alternative: Fit, seed: int) -> float:
+    "The gain of the richer model, on one data set that is drawn from the `null`."
     data = null.model.simulate(null.params, np.random.default_rng(seed))
     simple, rich = (comparable(fit(one.model.with_data(data))) for one in (null, alternative))
     return 2 * (at_least(rich, [simple]).loglik - simple.loglik)
 
 
 def _bootstrapped(test: RatioTest, null: Fit, alternative: Fit, simulations: int, seed: int) -> RatioTest:
+    "`test`, with its P from so many `simulations`."
     if not all(isinstance(one.need_model("Simulating"), HasSimulation) for one in (null, alternative)):
         raise ModselError("`simulations` needs models that can simulate their data, as a field's models can.")
     seeds = [child_seed(seed, number) for number in range(simulations)]
-    reached = sum(
-        found >= test.statistic - 1e-6 for found in spread(partial(_simulated_statistic, null, alternative), seeds)
-    )
-    p = (reached + 1) / (simulations + 1)  # the real data count as one of the sets
+    gains = spread(partial(_simulated_statistic, null, alternative), seeds)
+    reached = sum(gain >= test.statistic - _ROUNDING for gain in gains)
+    p = (reached + 1) / (simulations + 1)
     note = f"P is from {simulations} data sets simulated under {null.name}, with seed {seed}. Chi-squared gives {test.p:.3g}."
     return replace(test, p=p, notes=(*test.notes, note))
 

@@ -9,6 +9,7 @@ __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'SKY', 'GREY', 'DIGIT', '
 # %% ../../nbs/core/00_plots.ipynb #3f87707f
 import textwrap
 from functools import cache
+from math import ceil
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -78,17 +79,11 @@ def _fit_ticks(axes: Axes, inches: float) -> None:
     "Give the x axis, which is about so many `inches` long, round ticks whose labels do not touch."
     low, high = axes.get_xlim()
     axes.ticklabel_format(axis="x", useOffset=False)
-    for intervals in (6, 4, 3, 2):
-        ticks = np.asarray(MaxNLocator(intervals, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
-        room = inches * (ticks[1] - ticks[0]) / (high - low)
-        ticks = ticks[(low <= ticks) & (ticks <= high)]
-        labels = axes.xaxis.get_major_formatter().format_ticks(list(ticks))
-        if DIGIT * (1 + max(map(len, labels))) <= room:
-            break
-    else:  # the two outermost may still fit, or else one stands alone
-        ends_fit = DIGIT * (1 + max(map(len, labels))) <= room * (len(ticks) - 1)
-        ticks = ticks[[0, -1]] if ends_fit else ticks[:1]
-    axes.set_xticks(ticks)
+    ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
+    room = inches * (ticks[1] - ticks[0]) / (high - low)
+    ticks = ticks[(low <= ticks) & (ticks <= high)]
+    needed = DIGIT * (1 + max(map(len, axes.xaxis.get_major_formatter().format_ticks(list(ticks)))))
+    axes.set_xticks(ticks[:: ceil(needed / room)])
 
 # %% ../../nbs/core/00_plots.ipynb #43f8a5e8
 def _method_labels(result: Any) -> list[str]:

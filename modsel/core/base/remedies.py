@@ -65,7 +65,7 @@ _MODELS = [
     Remedy("for `dispersion` to model", "for --dispersion to model"),
     Remedy("intercept, `dispersion` would", "intercept, --dispersion would"),
     Remedy("Leave out `reml`, for", "Leave out --reml, for"),
-    Remedy("or name an `outgroup`.", "or name an --outgroup."),
+    Remedy("file, name an `outgroup`, or give `AnyTree()`.", "file, or name an --outgroup."),
     Remedy("`merge` needs `partitions` to", "--merge needs --partitions to"),
 ]
 

@@ -6,7 +6,8 @@
 __all__ = ['Item', 'Candidate', 'gather', 'Plan', 'reason_for', 'score_each', 'score']
 
 # %% ../../../nbs/core/compare/06_scoring.ipynb #2f3fc5d9
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -29,7 +30,7 @@ from ..model.protocol import StatisticalModel, integrand_of
 
 Item = StatisticalModel | Fit | Evidence
 
-# %% ../../../nbs/core/compare/06_scoring.ipynb #035cfb4f
+# %% ../../../nbs/core/compare/06_scoring.ipynb #dd392c50
 @dataclass(frozen=True)
 class Candidate:
     "A row of the table, with whatever the user has already worked out."
@@ -40,6 +41,32 @@ class Candidate:
     evidence: Evidence | None = None
 
 
+def _candidate(name: str, item: Item) -> Candidate:
+    if isinstance(item, StatisticalModel):
+        return Candidate(name, item)
+    return (
+        Candidate(name, item.model, fit=item) if isinstance(item, Fit) else Candidate(name, item.model, evidence=item)
+    )
+
+
+def _merged(row: Candidate, new: Candidate) -> Candidate | None:
+    "One row for both, if one is the fit and the other the evidence of the same model."
+    complete = (row.fit and not row.evidence and new.evidence) or (row.evidence and not row.fit and new.fit)
+    same_model = row.model is None or new.model is None or row.model is new.model
+    if not (complete and same_model):
+        return None
+    return Candidate(row.name, row.model or new.model, row.fit or new.fit, row.evidence or new.evidence)
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    "`name`, or else the first of `name (2)`, `name (3)` and so on that is not `taken`."
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name} ({number})"
+    return free
+
+# %% ../../../nbs/core/compare/06_scoring.ipynb #f094de73
 def gather(items: Iterable[Item] | Mapping[str, Item], same_data: bool = False) -> list[Candidate]:
     "Checked candidates with names of their own. With `same_data`, the user vouches that their data are the same."
     named = list(items.items()) if isinstance(items, Mapping) else [(getattr(item, "name", ""), item) for item in items]
@@ -49,23 +76,15 @@ def gather(items: Iterable[Item] | Mapping[str, Item], same_data: bool = False) 
         if not isinstance(item, Item):
             raise ModselError(f"Item {place} is of type {type(item).__name__}, not a model, a fit or an evidence.")
     check_same_data([item for _, item in named], same_data)
-
     rows: dict[str, Candidate] = {}
     for name, item in named:
-        name, model = str(name), item if isinstance(item, StatisticalModel) else item.model
-        given: dict[str, Any] = (
-            {} if isinstance(item, StatisticalModel) else {"fit" if isinstance(item, Fit) else "evidence": item}
-        )
-        other = rows.get(name)
-        if other and given and (other.fit or other.evidence) and not getattr(other, *given):
-            if model is None or other.model is None or other.model is model:
-                rows[name] = replace(other, model=other.model or model, **given)
-                continue
-        name = next(free for i in range(1, len(named) + 1) if (free := f"{name} ({i})" if i > 1 else name) not in rows)
-        rows[name] = Candidate(name, model, **given)
+        new = _candidate(str(name), item)
+        merged = _merged(rows[new.name], new) if new.name in rows else None
+        row = merged or replace(new, name=_free_name(new.name, rows))
+        rows[row.name] = row
     return list(rows.values())
 
-# %% ../../../nbs/core/compare/06_scoring.ipynb #dd392c50
+# %% ../../../nbs/core/compare/06_scoring.ipynb #1c9c612f
 @dataclass(frozen=True)
 class Plan:
     "What to work out for each candidate."
@@ -83,40 +102,64 @@ def reason_for(error: Exception) -> str:
     return " ".join([text, *getattr(error, "__notes__", ())])
 
 
+def _peak(plan: Plan, candidate: Candidate) -> Fit | None:
+    "The candidate's fit, as it can be ranked."
+    if candidate.fit:
+        return comparable(candidate.fit)
+    return comparable(fit(candidate.model, plan.fit_method)) if candidate.model else None
+
+
+def _why_no_evidence(model: StatisticalModel) -> str:
+    "The note on a model that can have no evidence. It is empty if this one can."
+    try:
+        check_priors(integrand_of(model))
+    except ModselError as reason:
+        return str(reason).replace(f"'{model.name}' has no evidence", "There is no evidence")
+    return ""
+
+
+def _integration(plan: Plan, model: StatisticalModel, name: str) -> Callable[..., Evidence]:
+    "The call that works out the evidence of the candidate `name`."
+    method = plan.method if isinstance(plan.method, Estimator) else None
+    return partial(integrate, model, method, se=plan.se, seed=child_seed(plan.seed, name))
+
+# %% ../../../nbs/core/compare/06_scoring.ipynb #3f37d32b
 def _score(plan: Plan, candidate: Candidate) -> tuple[Entry, Exception | None]:
     "The candidate's entry, and the first error on the way to it."
-    model, peak, area = candidate.model, candidate.fit, candidate.evidence
+    model, area = candidate.model, candidate.evidence
+    peak = run = validated = None
     errors: list[Exception] = []
-    notes: tuple[str, ...] = ()
-    run = None
-    try:
-        peak = comparable(peak) if peak else comparable(fit(model, plan.fit_method)) if model else None
-    except NoFit as reason:
-        notes = (str(reason),)
-    except Exception as error:  # one broken model must not cost the work on the others
-        peak, errors = None, [error]
-    if area is None and model is not None and plan.method:
+    notes: list[str] = []
+    with _collecting(errors):
         try:
-            try:
-                check_priors(integrand_of(model))
-            except ModselError as reason:
-                notes += (str(reason).replace(f"'{model.name}' has no evidence", "There is no evidence"),)
+            peak = _peak(plan, candidate)
+        except NoFit as reason:
+            notes.append(str(reason))
+    if area is None and model is not None and plan.method:
+        with _collecting(errors):
+            if why_not := _why_no_evidence(model):
+                notes.append(why_not)
             else:
-                method = plan.method if isinstance(plan.method, Estimator) else None
-                run = partial(integrate, model, method, se=plan.se, seed=child_seed(plan.seed, candidate.name))
+                run = _integration(plan, model, candidate.name)
                 area = run()
-        except Exception as error:
-            errors.append(error)
-    try:
+    with _collecting(errors):
         if model and peak and area:
             peak, area = reconciled(model, peak, area, run)
-        validated = loo(replace(area, model=area.model or model)) if plan.loo and area else None
-    except Exception as error:
-        validated, errors = None, [*errors, error]
+        if plan.loo and area:
+            validated = loo(replace(area, model=area.model or model))
     failures = tuple(map(reason_for, errors[:1]))
-    return Entry(candidate.name, peak, area, failures, notes, validated), next(iter(errors), None)
+    return Entry(candidate.name, peak, area, failures, tuple(notes), validated), next(iter(errors), None)
 
-# %% ../../../nbs/core/compare/06_scoring.ipynb #544e3648
+
+@contextmanager
+def _collecting(errors: list[Exception]) -> Iterator[None]:
+    "Add an exception in the block to `errors`, and go on."
+    try:
+        yield
+    except Exception as error:
+        errors.append(error)
+
+# %% ../../../nbs/core/compare/06_scoring.ipynb #b456a786
 def _settings(plan: Plan, candidate: Candidate) -> Any:
     "All besides its model that decides a candidate's entry."
     fit, area = candidate.fit, candidate.evidence
@@ -124,6 +167,7 @@ def _settings(plan: Plan, candidate: Candidate) -> Any:
 
 
 def _about(candidate: Candidate, done: tuple[Entry, Exception | None]) -> tuple[StatisticalModel | None, list[Result]]:
+    "The model and the results by which a worker is checked."
     return candidate.model, done[0].results
 
 
@@ -152,7 +196,7 @@ def score_each(
             progress(len(done), len(candidates), c.name)
     return [(done[c.name], errors.get(c.name)) for c in candidates]
 
-
+# %% ../../../nbs/core/compare/06_scoring.ipynb #024276f9
 def score(
     candidates: Sequence[Candidate],
     plan: Plan,

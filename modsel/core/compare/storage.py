@@ -17,6 +17,7 @@ import numpy as np
 from ..base.errors import ModselError
 from ..base.workers import Seed, fix_seed
 from .table import Comparison, Entry
+from ..model.calls import recorded
 from ..model.identity import check_same_data, fingerprint
 from ..model.recipes import Recipe
 from ..model.results import Evidence, Fit, Result, versions
@@ -25,6 +26,7 @@ from .inclusion import SubsetComparison
 from .loo import Loo
 from ..evidence.checkpoint import try_to_keep
 from ..io.archive import read
+from ..io.files import digest_of, located, note_read
 from ..io.writing import Place, writable_folder, write_atomically
 from ..model.probes import behaves_alike, probe
 from ..model.protocol import StatisticalModel, check_model
@@ -36,39 +38,58 @@ _RENAMED_TYPES = {"mixed.PopulationFit": "mixed.MixedFit", "mixed.FormulaFit": "
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    "The record of a fit or an evidence, as format 2 would have it."
     details = record.pop("details", {})
     stored = {name: record.pop(name) for name in ("origin", "accurate", "bounded") if name in record}
     refused = {"accurate": stored.pop("accurate")} if isinstance(stored.get("accurate"), str) else {}
     name = next((name for sign, name in _TYPES_OF_FORMAT_1.items() if sign in details), None)
     return record | details | dict(type=name, stored=stored, refused=refused)
 
-
+# %% ../../../nbs/core/compare/05_storage.ipynb #a121e9d5
 def _subclasses(kind: type[Result]) -> Iterator[type[Result]]:
     for subclass in kind.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
 
 
-def _build(kind: str, record: dict[str, Any], version: int) -> Any:
-    "A result from its record. What its class has no field for, as when its package is absent, is left in `stored`."
-    if plain := {"entry": Entry, "loo": Loo, "recipe": Recipe}.get(kind):
-        return plain(**record)
-    if table := {"comparison": Comparison, "subsets": SubsetComparison}.get(kind):
-        recipe = record.pop("recipe", UNRECORDED)
-        comparison = table(**record)
-        comparison.recipe = recipe
-        return comparison
-    record = _from_format_1(record) if version == 1 else record
-    name, base = _RENAMED_TYPES.get(written := record.pop("type"), written), {"fit": Fit, "evidence": Evidence}[kind]
-    if (field := str(name).partition(".")[0]).isidentifier() and find_spec(f"modsel.{field}"):
-        import_module(f"modsel.{field}")  # which defines the class
-    own: Any = next((found for found in _subclasses(base) if vars(found).get("type_name", False) == name), base)
-    record, known = own.upgraded(record, version), {field.name for field in fields(own)} - {"model"}
+def _class_named(name: str | None, base: type[Result]) -> type[Result]:
+    "The subclass of `base` whose own `type_name` is `name`, or else `base`."
+    field = str(name).partition(".")[0]
+    if field.isidentifier() and find_spec(f"modsel.{field}"):
+        import_module(f"modsel.{field}")
+    return next((found for found in _subclasses(base) if vars(found).get("type_name", False) == name), base)
+
+# %% ../../../nbs/core/compare/05_storage.ipynb #785db4bb
+def _result(base: type[Result], record: dict[str, Any], version: int) -> Result:
+    "A fit or an evidence. What its class has no field for is left in `stored`, so that saving it again loses nothing."
+    if version == 1:
+        record = _from_format_1(record)
+    written = record.pop("type")
+    kind = _class_named(_RENAMED_TYPES.get(written, written), base)
+    record = kind.upgraded(record, version)
+    known = {field.name for field in fields(kind)} - {"model", "made_by"}
     record["stored"] |= {key: record.pop(key) for key in record.keys() - known}
     record["stored"].setdefault("recipe", UNRECORDED)
-    return own(**record)
+    return kind(**record)
 
-# %% ../../../nbs/core/compare/05_storage.ipynb #634c2b7d
+
+def _comparison(kind: type[Comparison], record: dict[str, Any]) -> Comparison:
+    recipe = record.pop("recipe", UNRECORDED)
+    comparison = kind(**record)
+    comparison.recipe = recipe
+    return comparison
+
+
+def _build(kind: str, record: dict[str, Any], version: int) -> Any:
+    "The thing of this `kind` that has this `record`, in a file of that `version`."
+    if kind in ("fit", "evidence"):
+        return _result(Fit if kind == "fit" else Evidence, record, version)
+    if kind in ("comparison", "subsets"):
+        return _comparison(Comparison if kind == "comparison" else SubsetComparison, record)
+    return {"entry": Entry, "loo": Loo, "recipe": Recipe}[kind](**record)
+
+# %% ../../../nbs/core/compare/05_storage.ipynb #e917204f
+@recorded
 def load(path: Place, model: StatisticalModel | None = None) -> Any:
     """Open a saved fit, evidence or comparison. No code in the file is run.
 
@@ -90,6 +111,7 @@ def load(path: Place, model: StatisticalModel | None = None) -> Any:
         If the file is missing, damaged or of a later format, or if `model` has other data or parameters.
     """
     result = read(path, _build)
+    note_read(path, digest_of(located(path)))  # a later comparison may use it, and then needs the file
     if model is None:
         return result
     check_model(model)
@@ -121,6 +143,7 @@ class ResultCache:
         return int(text)
 
     def _file(self, model: StatisticalModel, settings: Any) -> Path:
+        "Where the entry of `model` under `settings` is filed."
         draws = model.space.draw(np.random.default_rng(0), 3)
         about = type(model).__name__, model.name, list(model.priors), model.observations, model.notes, versions()
         return self.folder / f"{fingerprint([repr([about, settings]), fingerprint(draws)])}.modsel"
@@ -128,7 +151,7 @@ class ResultCache:
     def get(self, model: StatisticalModel, settings: Any) -> Entry | None:
         "The entry of `model` under `settings`, if there is one that still holds. A damaged one is worked out again."
         try:
-            entry, probes = load(self._file(model, settings))
+            entry, probes = read(self._file(model, settings), _build)
         except ModselError:
             return None
         return entry.with_model(model) if behaves_alike(model, probes) else None

@@ -27,7 +27,8 @@ from .lattice import Lattice
 from .model_sums import LEADERS, Landscape, Sums, best_rows, distinct, sum_by_guide, sum_over
 from .scoring import Candidate, Plan, reason_for, score_each
 from .storage import ResultCache
-from .table import Entry, parameter_draws
+from .entries import Entry
+from .model_averages import parameter_draws
 from ..model.identity import check_same_data
 from ..model.protocol import StatisticalModel, check_model, integrand_of
 from ..optimize.maximum_likelihood import at_least

@@ -26,10 +26,12 @@ LARGEST = 2**31  # bytes, unpacked: a damaged or foreign file must not fill the 
 
 
 def _labels(index: Any) -> list[Any]:
+    "The names and the values of a pandas index."
     return [list(index.names), index.tolist()]
 
 
 def _column(series: Any) -> Any:
+    "The values of a pandas column: an array if they are numbers or times, and else a list."
     plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biufmM"
     return series.to_numpy() if plain else series.tolist()
 
@@ -66,7 +68,7 @@ def _encode(value: Any, arrays: list[NDArray]) -> Any:
             return {kind: _encode(record(), arrays)}
     raise ModselError(f"A value of type {type(value).__name__} cannot be saved.")
 
-
+# %% ../../../nbs/core/io/03_archive.ipynb #f72cecb3
 def write(value: Any, path: Place) -> None:
     "Write `value` to `path`. If anything goes wrong, a file that was there stays as it was."
     arrays: list[NDArray] = []
@@ -83,6 +85,7 @@ Build = Callable[[str, dict[str, Any], int], Any]  # from a kind, its record and
 
 
 def _index(labels: list[Any]) -> Any:
+    "The pandas index that has these `_labels`."
     import pandas as pd
 
     names, values = labels
@@ -92,6 +95,7 @@ def _index(labels: list[Any]) -> Any:
 
 
 def _decode(value: Any, archive: zipfile.ZipFile, build: Build, version: int) -> Any:
+    "The value that `_encode` wrote as `value`."
     import pandas as pd
 
     if isinstance(value, list):
@@ -110,9 +114,11 @@ def _decode(value: Any, archive: zipfile.ZipFile, build: Build, version: int) ->
         case "array":
             return np.load(io.BytesIO(archive.read(f"arrays/{content}.npy")), allow_pickle=False)
         case "series":
-            return pd.Series(content[2], _index(content[1]), name=content[0])
+            name, labels, values = content
+            return pd.Series(values, _index(labels), name=name)
         case "frame":
-            return pd.DataFrame(dict(enumerate(content[2])), _index(content[0])).set_axis(_index(content[1]), axis=1)
+            rows, names, columns = content  # two columns may share a name, so the names are put on last
+            return pd.DataFrame(dict(enumerate(columns)), _index(rows)).set_axis(_index(names), axis=1)
     return build(kind, content, version)
 
 # %% ../../../nbs/core/io/03_archive.ipynb #f163ebda

@@ -11,7 +11,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Mapping
-from itertools import islice
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ class Header(NamedTuple):
 
 
 def _tidied(lines: Iterable[str], separator: str) -> Iterable[str]:
+    "The `lines`, with single spaces between their fields if white space is what separates them."
     return (" ".join(line.split()) for line in lines) if separator == " " else lines
 
 
@@ -44,31 +45,46 @@ def first_record(lines: Iterable[str], separator: str) -> list[str]:
     "The fields at the start of `lines`, or none if they cannot be split. A quoted one may go on over several lines."
     ended = (line + "\n" for line in _tidied(lines, separator))
     try:
-        return [
-            field.strip(" \t\xa0") for field in next(csv.reader(ended, delimiter=separator, skipinitialspace=True), [])
-        ]
+        fields = next(csv.reader(ended, delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
+    return [field.strip(" \t\xa0") for field in fields]
+
+# %% ../../../nbs/core/io/01_tables.ipynb #e02c8375
+class _Merit(NamedTuple):
+    "How good a header a line is. These are compared in order."
+
+    wanted: int  # the names that it has of those we want
+    fits: bool
+    unmarked: bool  # by # or @
+
+
+def _as_header(lines: list[str], place: int, separator: str, wanted: Wanted) -> tuple[_Merit, Header] | None:
+    "The header that starts at `lines[place]`, and its merit. None if it has no `wanted` name."
+    bare = lines[place].lstrip("#@ ")
+    fields = first_record([bare, *lines[place + 1 :]], separator)
+    names = [field.replace("\n", " ").strip() for field in fields]
+    if not (count := wanted(names)):
+        return None
+    last = place + 1 + "".join(fields).count("\n")
+    below = [row for row in lines[last:] if row.strip() and not row.lstrip().startswith(("#", "@"))]
+    row = first_record(below, separator) or names
+    both_quoted = bare.startswith('"') and "".join(below).startswith('"')
+    if len(row) == len(names) + 1 and row[-1] and both_quoted:
+        names = ["", *names]  # R names its rows, in a column that has no name itself
+    fits = not any(names[len(row) :]) and not any(row[len(names) :])
+    return _Merit(count, fits, bare == lines[place].lstrip(" ")), Header(names, last, separator)
 
 
 def find_header(text: str, wanted: Wanted) -> Header | None:
-    "The best header among the first lines of `text`, or None if no line has a `wanted` name."
-    best, found, lines = (0, False, False), None, text.split("\n", 2 * HEADER_WITHIN)[: 2 * HEADER_WITHIN]
-    for above, line in enumerate(lines[:HEADER_WITHIN]):
-        bare = line.lstrip("#@ ")
-        plain = bare == line.lstrip(" ")
-        for separator in SEPARATORS:
-            fields = first_record([bare, *lines[above + 1 :]], separator)
-            if not (count := wanted(names := [field.replace("\n", " ").strip() for field in fields])):
-                continue
-            last = above + 1 + "".join(fields).count("\n")
-            below = [row for row in lines[last:] if row.strip() and not row.lstrip().startswith(("#", "@"))]
-            row = first_record(below, separator) or names
-            if len(row) == len(names) + 1 and row[-1] and bare[:1] == "".join(below)[:1] == '"':
-                names = ["", *names]  # R names its rows, in a column that has no name itself
-            fits = not any(names[len(row) :]) and not any(row[len(names) :])
-            if (fits or plain) and (count, fits, plain) > best:
-                best, found = (count, fits, plain), Header(names, last, separator)
+    "The best header among the first lines of `text`, or the first of equals. None if no line has a `wanted` name."
+    lines = text.split("\n", 2 * HEADER_WITHIN)[: 2 * HEADER_WITHIN]  # with room for the rows below the last try
+    best, found = _Merit(0, False, False), None
+    for place, separator in product(range(min(len(lines), HEADER_WITHIN)), SEPARATORS):
+        if tried := _as_header(lines, place, separator, wanted):
+            merit, header = tried
+            if (merit.fits or merit.unmarked) and merit > best:
+                best, found = merit, header
     return found
 
 # %% ../../../nbs/core/io/01_tables.ipynb #f4f02b11
@@ -79,19 +95,27 @@ def find_sheet(
 ) -> str:  # The first, if none has a header
     "The name of the sheet that has the most `wanted` columns."
     counts = {name: wanted(found.names) for name, text in sheets.items() if (found := find_header(text, wanted))}
-    best, *others = [name for name in counts if counts[name] == max(counts.values())] or islice(sheets, 1)
+    if not counts:
+        return next(iter(sheets))
+    best, *others = [name for name in counts if counts[name] == max(counts.values())]
     if others:
         raise ModselError(f"The sheets {best!r} and {others[0]!r} both have the columns. {remedy}")
     return best
 
 # %% ../../../nbs/core/io/01_tables.ipynb #4ea7dde3
+def _line_at_fault(read: list[str]) -> int:
+    "Of the lines that were `read` before the parser gave up, the number of the last that left a quote open."
+    unpaired = [number for number, line in enumerate(read, 1) if line.count('"') % 2]
+    return unpaired[-1] if len(unpaired) % 2 else len(read)
+
+
 def _split(lines: list[str], header: Header) -> "pd.DataFrame":
     "The fields of `lines`, by the number of the line that each record starts on. Past a record's end they are missing."
     import pandas as pd
 
     width = 1 + max([len(header.names), *(line.count(header.separator) for line in lines)])
     check_size(width * len(lines))
-    text = io.StringIO("\n".join([header.separator.join("-" * width), *lines, ""]))  # its first line sets the width
+    text = io.StringIO("\n".join([header.separator.join("-" * width), *lines, ""]))
     try:
         fields = pd.read_csv(
             text,
@@ -105,15 +129,14 @@ def _split(lines: list[str], header: Header) -> "pd.DataFrame":
         )[1:]
     except (pd.errors.ParserError, csv.Error) as error:
         read = lines[: text.getvalue().count("\n", 0, text.tell()) - 1]
-        odd = [number for number, line in enumerate(read, 1) if line.count('"') % 2]
-        number = header.line + (odd[-1] if len(odd) % 2 else len(read))
+        number = header.line + _line_at_fault(read)
         raise ModselError(f"Line {number} cannot be split into fields ({error}). Is a quote left open?") from None
-    spans = np.ones(len(fields), int)
+    spans = np.ones(len(fields), int)  # the lines that each record takes up
     if len(fields) < len(lines):
         spans += fields.fillna("").map(lambda field: field.count("\n")).sum(axis=1).to_numpy()
     return fields.set_axis(pd.Index(header.line + 1 + np.cumsum(spans) - spans, name="line"))
 
-# %% ../../../nbs/core/io/01_tables.ipynb #55ac6f71
+# %% ../../../nbs/core/io/01_tables.ipynb #ec34ce24
 BROKEN = r"#(?:N/A|[A-ZÄÖÜ¡¿/0]+[!?])"  # a spreadsheet's error, such as #DIV/0!, which starts no comment
 
 
@@ -140,23 +163,38 @@ class Rows(NamedTuple):
             )
         return self.cells[~comments]
 
+# %% ../../../nbs/core/io/01_tables.ipynb #aa48548f
+_QUOTE_IN_COMMENT = re.compile(r'\s*(#\s|[#@;][^"]*"[^"]*$)')  # a line that starts "# ", or is marked and has one quote
+
+
+def _lines_below(text: str, header: Header) -> list[str]:
+    "The lines of `text` below its `header`, with their quotes mended."
+    separator = header.separator
+    text = re.sub(rf'"[^\S\n{separator}]+(?=[{separator}\n]|$)', '"', text)
+    lines = _tidied(text.split("\n")[header.line :], separator)
+    return [line.replace('"', "") if '"' in line and _QUOTE_IN_COMMENT.match(line) else line for line in lines]
+
 
 def read_rows(text: str, header: Header) -> Rows:
     "The rows of `text` below its `header`. A quote that is never closed is refused."
-    names, separator = header.names, header.separator
-    text = re.sub(rf'"[^\S\n{separator}]+(?=[{separator}\n]|$)', '"', text)  # strict CSV has no space after a quote
-    lines = [
-        line.replace('"', "") if '"' in line and re.match(r'\s*(#\s|[#@;][^"]*"[^"]*$)', line) else line
-        for line in _tidied(text.split("\n")[header.line :], separator)
-    ]  # and a comment need not pair its quotes
-    fields = _split(lines, header)
-    cells, widths = fields.fillna("").astype(object).apply(lambda column: column.str.strip()), fields.count(axis=1)
-    named, filled = cells.iloc[:, : len(names)].set_axis(names, axis=1), cells.ne("")
-    ragged = (widths < len(np.trim_zeros(list(map(len, names)), "b"))) | filled.iloc[:, len(names) :].any(axis=1)
+    names, fields = header.names, _split(_lines_below(text, header), header)
+    cells = fields.fillna("").astype(object).apply(lambda column: column.str.strip())
+    named, filled, widths = cells.iloc[:, : len(names)].set_axis(names, axis=1), cells.ne(""), fields.count(axis=1)
+    last_name = max((number for number, name in enumerate(names, 1) if name), default=0)
+    too_short, too_long = widths < last_name, filled.iloc[:, len(names) :].any(axis=1)
     kept = filled.any(axis=1) & named.ne(names).any(axis=1)
-    return Rows(named[kept], widths[kept], ragged[kept])
+    return Rows(named[kept], widths[kept], (too_short | too_long)[kept])
 
 # %% ../../../nbs/core/io/01_tables.ipynb #82816396
+def _number_pattern(decimal: str, other: str, sure: bool) -> str:
+    "The regular expression of a number with the `decimal` mark, whose thousands the `other` mark may group."
+    by_spaces = r"(?:['’\s]\d{3})+"
+    by_other = rf"(?:[{other}]\d{{3}})+" + ("" if sure else f"(?=[{decimal}])")
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{by_spaces}|{by_other})"
+    digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"[-+−]?(?:(?:{digits})(?:[eE][-+−]?\d+)?|(?i:inf|infinity))"
+
+
 def spelled(
     texts: "pd.Series | list[str]",
     decimal: str = ".",  # The decimal mark: "." or ","
@@ -166,10 +204,8 @@ def spelled(
     import pandas as pd
 
     other = "," if decimal == "." else "."
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:['’\s]\d{{3}})+|(?:[{other}]\d{{3}})+{'' if sure else f'(?=[{decimal}])'})"
-    number = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
     cells = pd.Series(texts, dtype=object)
-    valid = cells.str.fullmatch(rf"[-+−]?(?:(?:{number})(?:[eE][-+−]?\d+)?|(?i:inf|infinity))", na=False)
+    valid = cells.str.fullmatch(_number_pattern(decimal, other, sure), na=False)
     plain = str.maketrans({decimal: ".", "−": "-"} | dict.fromkeys(other + "'’"))
     numbers = np.full(len(cells), np.nan)
     numbers[valid.to_numpy(bool)] = [float("".join(cell.translate(plain).split())) for cell in cells[valid]]

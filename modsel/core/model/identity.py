@@ -18,34 +18,47 @@ from ..base.text import listed
 from numpy.typing import NDArray
 
 # %% ../../../nbs/core/model/00_identity.ipynb #6bfd2e1e
+def _number_bytes(array: NDArray) -> bytes:
+    "The shape and the values of an array of numbers, in one type and with one spelling of NaN and of zero."
+    numbers = np.where(np.isnan(array), np.nan, array + 0.0)  # adding 0.0 turns -0.0 into 0.0
+    return repr(array.shape).encode() + numbers.astype("<f8").tobytes()
+
+
+def _part_bytes(parts: Any) -> bytes:
+    "A digest of each part in turn, so that the parts' boundaries count: ab, c is not a, bc."
+    return b"".join(hashlib.sha256(_content(part)).digest() for part in parts)
+
+
+def _array_bytes(data: Any) -> bytes:
+    "The bytes of a number, a list, an array or a table."
+    try:
+        array = np.squeeze(np.asarray(data))
+    except ValueError:  # its rows differ in length
+        return _part_bytes(data)
+    if array.dtype.kind in "biuf":
+        return _number_bytes(array)
+    if array.ndim == 0:
+        return repr(array.item()).encode()
+    parts = array.tolist()
+    boxed_numbers = array.dtype == object and all(isinstance(part, int | float) for part in parts)
+    return _content(parts) if boxed_numbers else _part_bytes(parts)
+
+# %% ../../../nbs/core/model/00_identity.ipynb #5b456d9e
 def _content(data: Any) -> bytes:
+    "Bytes that depend on the values in `data` alone."
     if isinstance(data, str):
         return b"text" + data.encode(errors="surrogatepass")
     if isinstance(data, Mapping):
         return _content([[str(key), data[key]] for key in sorted(data, key=str)])
     if np.ma.is_masked(data):
         return _content(data.compressed() if data.ndim == 1 else [data.mask, data.compressed()])
-    if not (isinstance(data, int | float | Sequence) or hasattr(data, "__array__")):
-        import joblib
+    if isinstance(data, list | tuple) and any(map(np.ma.is_masked, data)):  # NumPy would drop their masks
+        return _part_bytes(data)
+    if isinstance(data, int | float | Sequence) or hasattr(data, "__array__"):
+        return _array_bytes(data)
+    import joblib
 
-        return joblib.hash(data).encode()
-    if isinstance(data, list | tuple) and any(map(np.ma.is_masked, data)):
-        parts = data
-    else:
-        try:
-            array = np.squeeze(np.asarray(data))
-        except ValueError:  # ragged
-            parts = data
-        else:
-            if array.dtype.kind in "biuf":
-                numbers = np.where(np.isnan(array), np.nan, array + 0.0).astype("<f8")  # one NaN, and one zero
-                return repr(array.shape).encode() + numbers.tobytes()
-            if array.ndim == 0:
-                return repr(array.item()).encode()
-            parts = array.tolist()
-            if array.dtype == object and all(isinstance(part, int | float) for part in parts):
-                return _content(parts)
-    return b"".join(hashlib.sha256(_content(part)).digest() for part in parts)
+    return joblib.hash(data).encode()  # any other object
 
 
 def fingerprint(data: Any) -> str | None:
@@ -66,16 +79,15 @@ def sample_size(data: Any) -> int | None:
     "The number of values that are not missing, or of rows of a table. None if that cannot be told."
     if isinstance(data, Mapping) or not isinstance(data, Sized) or getattr(data, "ndim", 1) == 0:
         return None
-    nested = isinstance(data, list | tuple) and any(isinstance(p, Sized) and not isinstance(p, str) for p in data)
-    if (numbers := _numbers(data)) is None:
+    numbers, is_table = _numbers(data), hasattr(data, "columns")
+    if numbers is None:
+        nested = isinstance(data, list | tuple) and any(isinstance(p, Sized) and not isinstance(p, str) for p in data)
         return None if nested else len(data)
-    if numbers.ndim > 1 and not hasattr(data, "columns") and (isinstance(data, tuple) or len(data) <= numbers.shape[1]):
+    if is_table and len(data) == 1:  # whose one row `_numbers` has squeezed into a column
+        return 1
+    if numbers.ndim > 1 and not is_table and (isinstance(data, tuple) or len(data) <= numbers.shape[1]):
         return None
     present = np.atleast_1d(~np.isnan(numbers))
-    return 1 if getattr(data, "columns", None) is not None and len(data) == 1 else _rows(present)
-
-
-def _rows(present: NDArray) -> int:
     return int(present.any(axis=tuple(range(1, present.ndim))).sum())
 
 # %% ../../../nbs/core/model/00_identity.ipynb #b798f5f9
@@ -93,9 +105,24 @@ def _row_codes(labels: Any) -> NDArray:
 
     frame = pd.DataFrame(labels)
     frame = frame.astype({name: float for name, kind in frame.dtypes.items() if kind.kind in "biuf"})
-    return (pd.util.hash_pandas_object(frame, index=False).to_numpy() >> 12).astype(float)  # what a float can hold
+    hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return (hashes >> 12).astype(float)  # 52 of the 64 bits, which is what a float can hold
 
-# %% ../../../nbs/core/model/00_identity.ipynb #4b76ca7d
+
+def _unordered_ids(data: Any, numbers: NDArray | None, whole: bool, rows: Sequence[Any]) -> tuple[str, ...]:
+    "Each fingerprint of `data` that ignores their order. `numbers` are their values, and `rows` ways to tell rows apart."
+    if numbers is None or not numbers.ndim or not sample_size(data):
+        return (_unordered(_row_codes(data)[:, None]),) if hasattr(data, "columns") else ()  # a table with text in it
+    table = numbers.reshape(len(numbers), -1)
+    present = ~np.isnan(table).all(1)
+    varied = not whole or len(np.unique(table[present])) > FEW_VALUES
+    found = [_unordered(table[present])] if varied else []
+    index = getattr(data, "axes", ())[:1]  # of a pandas column
+    for labels in [*rows, *index]:
+        found.append(_unordered(np.column_stack([table, _row_codes(labels)])[present]))
+    return tuple(found)
+
+# %% ../../../nbs/core/model/00_identity.ipynb #93665c79
 KINDS = ("probability", "density", "probability and density")
 
 
@@ -145,30 +172,23 @@ def identify(
         raise ModselError(f'`kind` must be "probability" (discrete data) or "density" (continuous), not {kind!r}.')
     if isinstance(own := getattr(data, "observations", None), Observations):
         return replace(own, n=n or own.n, kind=kind or own.kind)
-    size, numbers = sample_size(data), None if data is None else _numbers(data)
-    ids, whole = [], numbers is not None and bool(np.all(np.isnan(numbers) | (numbers == np.round(numbers))))
-    if numbers is not None and numbers.ndim and size:
-        table = numbers.reshape(len(numbers), -1)
-        present = ~np.isnan(table).all(1)
-        if not whole or len(np.unique(table[present])) > FEW_VALUES:
-            ids.append(_unordered(table[present]))
-        for labels in [*rows, *getattr(data, "axes", ())[:1]]:
-            ids.append(_unordered(np.column_stack([table, _row_codes(labels)])[present]))
-    elif hasattr(data, "columns"):  # a table with text in it
-        ids.append(_unordered(_row_codes(data)[:, None]))
+    numbers = None if data is None else _numbers(data)
+    whole = numbers is not None and bool(np.all(np.isnan(numbers) | (numbers == np.round(numbers))))
     return Observations(
-        n=n or size or None,
+        n=n or sample_size(data) or None,
         unit=unit,
         data_id=fingerprint(data),
-        unordered_ids=tuple(ids),
+        unordered_ids=_unordered_ids(data, numbers, whole, rows),
         kind=kind,
         whole_numbers=whole,
     )
 
 # %% ../../../nbs/core/model/00_identity.ipynb #b7512593
 def _check_kinds(items: Sequence[Any]) -> list[str]:
-    kinds = {item.observations.kind: item for item in reversed(items)}
-    if len(known := [kind for kind in kinds if kind]) > 1:
+    "Refuse likelihoods of different kinds. Returns a note if the kind of some was assumed."
+    kinds = {item.observations.kind: item for item in reversed(items)}  # the first item of each
+    known = [kind for kind in kinds if kind]
+    if len(known) > 1:
         b, a = known[:2]
         raise ModselError(
             f"The likelihood of '{kinds[a].name}' is a {a} and that of '{kinds[b].name}' a {b}, so they cannot be "
@@ -182,31 +202,34 @@ def _check_kinds(items: Sequence[Any]) -> list[str]:
         f"{listed(list(dict.fromkeys(unknown)))} was taken to be one too, or the comparison is void. Say so with `kind=`."
     ]
 
-# %% ../../../nbs/core/model/00_identity.ipynb #39cb76bb
+# %% ../../../nbs/core/model/00_identity.ipynb #415d594c
+def _why_the_same(first: Any, other: Any, reordered: bool, same_data: bool) -> str:
+    "The note on why two items with different fingerprints are compared. If there is no reason, they are refused."
+    if reordered:
+        return "The observations are the same but stand in different orders, and were taken as the same data."
+    if same_data:
+        return "The data were not found to be the same. They were taken to be, on your word."
+    pair = f"'{first.name}' and '{other.name}'"
+    if first.observations.data_id is None or other.observations.data_id is None:
+        raise ModselError(
+            f"Only one of {pair} says what its data are. Give both the same `data=`, or pass `same_data=True`."
+        )
+    raise ModselError(
+        f"{pair} are models of different data, so their likelihoods cannot be compared. Use the same rows and "
+        "the same response in both. To compare y with log y, model y itself by a lognormal distribution. If "
+        "only the order or the coding differs, pass `same_data=True`."
+    )
+
+
 def check_same_data(items: Sequence[Any], same_data: bool = False) -> list[str]:
     "Refuse models or results of different data, unless the user vouches for `same_data`. Returns what was assumed."
-    notes = []
-    unordered: dict[str | None, set[str]] = {}
+    unordered: dict[str | None, set[str]] = {}  # all that the items of each fingerprint know
     for item in items:
         unordered.setdefault(item.observations.data_id, set()).update(item.observations.unordered_ids)
-    for first, other in combinations({item.observations.data_id: item for item in items}.values(), 2):
-        a, b, pair = first.observations, other.observations, f"'{first.name}' and '{other.name}'"
-        if unordered[a.data_id] & unordered[b.data_id]:
-            notes.append(
-                "The observations are the same but stand in different orders, and were taken as the same data."
-            )
-        elif same_data:
-            notes.append("The data were not found to be the same. They were taken to be, on your word.")
-        elif a.data_id is None or b.data_id is None:
-            raise ModselError(
-                f"Only one of {pair} says what its data are. Give both the same `data=`, or pass `same_data=True`."
-            )
-        else:
-            raise ModselError(
-                f"{pair} are models of different data, so their likelihoods cannot be compared. Use the same rows and "
-                "the same response in both. To compare y with log y, model y itself by a lognormal distribution. If "
-                "only the order or the coding differs, pass `same_data=True`."
-            )
+    one_of_each = {item.observations.data_id: item for item in items}
+    notes = []
+    for a, b in combinations(one_of_each, 2):
+        notes.append(_why_the_same(one_of_each[a], one_of_each[b], bool(unordered[a] & unordered[b]), same_data))
     sizes = {item.observations.n: item.observations.unit for item in items if item.observations.n is not None}
     if len(sizes) > 1:
         counts = " and ".join(f"{n} {unit}" for n, unit in sorted(sizes.items()))

@@ -45,11 +45,14 @@ class saved(Generic[T]):
     def __get__(self, result: Any, owner: Any = None) -> T:
         if result is None:
             return self  # type: ignore[return-value]
-        if result.model is None and self.name in result.refused:
+        is_loaded = result.model is None
+        if is_loaded and self.name in result.refused:
             raise ModselError(result.refused[self.name])
-        return result.stored[self.name] if result.model is None and self.name in result.stored else self.compute(result)
+        if is_loaded and self.name in result.stored:
+            return result.stored[self.name]
+        return self.compute(result)
 
-
+# %% ../../../nbs/core/model/01_results.ipynb #52ca1910
 def versions() -> dict[str, str]:
     "The software that is running now."
     return dict(
@@ -59,7 +62,27 @@ def versions() -> dict[str, str]:
         SciPy=scipy.__version__,
     )
 
-# %% ../../../nbs/core/model/01_results.ipynb #2b922589
+
+def _origin(result: "Result") -> dict[str, dict[str, str]]:
+    model = result.model
+    if result.saved_as == "evidence" and hasattr(model, "integrand"):
+        model = model.integrand()
+    priors = {} if model is None else model.describe_priors()
+    return {"definition": result.definition, "priors": priors, "versions": versions()}
+
+
+def _record(result: "Result") -> dict[str, Any]:
+    "The fields of `result` that are not code, and the value of each `@saved` property or the reason that it has none."
+    stored, refused = ({}, {}) if result.model else (dict(result.stored), dict(result.refused))
+    for name in result.saves:
+        try:
+            stored[name] = getattr(result, name)
+        except ModselError as reason:
+            refused[name] = str(reason)
+    own = {one.name: getattr(result, one.name) for one in fields(result) if one.name not in ("model", "made_by")}
+    return own | dict(type=result.type_name, stored=stored, refused=refused)
+
+# %% ../../../nbs/core/model/01_results.ipynb #8da4cd1f
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result(Observations):
     "What a fit and an evidence share: which model and data they are of, their status, and how they are saved."
@@ -87,10 +110,7 @@ class Result(Observations):
     @saved
     def origin(self) -> dict[str, dict[str, str]]:
         "The model's `definition`, its `priors`, and the software `versions` behind it, as text."
-        integrated = self.saved_as == "evidence" and hasattr(self.model, "integrand")
-        model = self.model.integrand() if integrated else self.model
-        priors = {} if model is None else model.describe_priors()
-        return {"definition": self.definition, "priors": priors, "versions": versions()}
+        return _origin(self)
 
     @property
     def definition(self) -> dict[str, str]:
@@ -130,14 +150,7 @@ class Result(Observations):
 
     def record(self) -> dict[str, Any]:
         "All that is saved."
-        stored, refused = ({}, {}) if self.model else (dict(self.stored), dict(self.refused))
-        for name in self.saves:
-            try:
-                stored[name] = getattr(self, name)
-            except ModselError as reason:
-                refused[name] = str(reason)
-        own = {one.name: getattr(self, one.name) for one in fields(self) if one.name not in ("model", "made_by")}
-        return own | dict(type=self.type_name, stored=stored, refused=refused)
+        return _record(self)
 
     @classmethod
     def upgraded(cls, record: dict[str, Any], version: int) -> dict[str, Any]:
@@ -148,7 +161,7 @@ class Result(Observations):
         "Write this result to the file at `path`, which `modsel.load` opens."
         write(self, path)
 
-# %% ../../../nbs/core/model/01_results.ipynb #52ca1910
+# %% ../../../nbs/core/model/01_results.ipynb #acd04faf
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Fit(Result):
     """The maximum of a model's likelihood. `fit` makes one.
@@ -212,25 +225,12 @@ class Fit(Result):
     @saved
     def bounded(self) -> tuple[str, ...]:
         "The parameters on whose bound a simpler model may lie. `lrt` asks about these once the model is gone."
-        priors = {} if self.model is None else self.model.space.laws
-        ends = {name: np.ravel([p.low, p.high]) for name, p in priors.items() if hasattr(p, "low") and not p.shape}
-        return tuple(name for name in ends if any(_allows(self, name, end) for end in ends[name] if np.isfinite(end)))
+        return () if self.model is None else _bounded(self)
 
     def __repr__(self) -> str:
-        size = "n not given" if self.n is None else f"n = {self.n} {self.unit}"
-        status = "" if self.converged else " (NOT CONVERGED)"
-        lines = [
-            f"{self.name}: ln L = {with_error(self.loglik, self.loglik_se)}{status}, k = {self.k}, {size}",
-            f"AIC {number(self.aic)}, AICc {number(self.aicc)}, BIC {number(self.bic)}",
-        ]
-        width = max(map(len, self.params), default=0)
-        for name, value in self.params.items():
-            se = self.se.get(name, np.nan)
-            error = f" ± {_brief(se, 2)}" if np.any(np.asarray(se) > 0) else ""
-            lines.append(f"  {name:<{width}}  {_brief(value, 5)}{error}")
-        return "\n".join(lines + remarks(self.problems, self.notes))
+        return _fit_text(self)
 
-
+# %% ../../../nbs/core/model/01_results.ipynb #8d09e48f
 def _allows(fit: Fit, name: str, value: float) -> bool:
     "Whether the data may be possible with `name` at `value`. For a field's model, whose likelihood is dear, assume so."
     at = {key: np.array([v]) for key, v in (fit.params | {name: value}).items()}
@@ -240,11 +240,38 @@ def _allows(fit: Fit, name: str, value: float) -> bool:
         return False
 
 
+def _bounded(fit: Fit) -> tuple[str, ...]:
+    found = []
+    for name, prior in fit.model.space.laws.items():
+        if hasattr(prior, "low") and not prior.shape:  # one number, with a range
+            ends = np.ravel([prior.low, prior.high])
+            if any(_allows(fit, name, end) for end in ends[np.isfinite(ends)]):
+                found.append(name)
+    return tuple(found)
+
+# %% ../../../nbs/core/model/01_results.ipynb #19bfe365
 def _brief(value: Any, digits: int) -> str:
+    "A number to so many significant `digits`, or the two ends of a long array."
+
     def one(x: Any) -> str:
         return f"{float(f'{x:.{digits}g}'):g}"
 
     return np.array2string(np.asarray(value, float), formatter={"float_kind": one}, threshold=8, max_line_width=200)
+
+
+def _fit_text(fit: Fit) -> str:
+    size = "n not given" if fit.n is None else f"n = {fit.n} {fit.unit}"
+    status = "" if fit.converged else " (NOT CONVERGED)"
+    lines = [
+        f"{fit.name}: ln L = {with_error(fit.loglik, fit.loglik_se)}{status}, k = {fit.k}, {size}",
+        f"AIC {number(fit.aic)}, AICc {number(fit.aicc)}, BIC {number(fit.bic)}",
+    ]
+    width = max(map(len, fit.params), default=0)
+    for name, value in fit.params.items():
+        se = fit.se.get(name, np.nan)
+        error = f" ± {_brief(se, 2)}" if np.any(np.asarray(se) > 0) else ""
+        lines.append(f"  {name:<{width}}  {_brief(value, 5)}{error}")
+    return "\n".join(lines + remarks(fit.problems, fit.notes))
 
 # %% ../../../nbs/core/model/01_results.ipynb #db455cad
 class Stone(NamedTuple):
@@ -263,7 +290,27 @@ class Estimate(NamedTuple):
     log_z: float
     se: float
 
-# %% ../../../nbs/core/model/01_results.ipynb #f2db491a
+# %% ../../../nbs/core/model/01_results.ipynb #7f3a32b4
+def _as_arviz(found: "Evidence") -> Any:
+    if not found.draws:
+        raise ModselError(f"The evidence of '{found.name}', by {found.method}, has no posterior draws.")
+    try:
+        import arviz
+    except ImportError:
+        raise ModselError("This needs ArviZ: `pip install 'modsel[arviz]'`.") from None
+    posterior = {name: value[None] for name, value in found.draws.items()}
+    data = arviz.from_dict(posterior if arviz.__version__.startswith("0.") else {"posterior": posterior})
+    data.posterior.attrs.update(
+        name=found.name,
+        log_evidence=found.log_z,
+        log_evidence_se=found.se,
+        reliable=int(found.reliable),  # NetCDF has no booleans
+        problems=" ".join(found.problems),
+        note="The draws are shuffled and not all independent, so their R-hat and effective size mean nothing.",
+    )
+    return data
+
+# %% ../../../nbs/core/model/01_results.ipynb #0c81dfca
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Evidence(Result):
     """A model's marginal likelihood. `evidence` makes one.
@@ -324,23 +371,7 @@ class Evidence(Result):
 
     def to_arviz(self) -> Any:
         "The posterior draws as ArviZ data, in one chain. The evidence and its status are in the posterior's `attrs`."
-        if not self.draws:
-            raise ModselError(f"The evidence of '{self.name}', by {self.method}, has no posterior draws.")
-        try:
-            import arviz
-        except ImportError:
-            raise ModselError("This needs ArviZ: `pip install 'modsel[arviz]'`.") from None
-        posterior = {name: value[None] for name, value in self.draws.items()}
-        data = arviz.from_dict(posterior if arviz.__version__.startswith("0.") else {"posterior": posterior})
-        data.posterior.attrs.update(
-            name=self.name,
-            log_evidence=self.log_z,
-            log_evidence_se=self.se,
-            reliable=int(self.reliable),  # NetCDF has no booleans
-            problems=" ".join(self.problems),
-            note="The draws are shuffled and not all independent, so their R-hat and effective size mean nothing.",
-        )
-        return data
+        return _as_arviz(self)
 
     def __repr__(self) -> str:
         status = "" if self.reliable else " (UNRELIABLE)"
