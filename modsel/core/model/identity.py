@@ -113,7 +113,7 @@ def _unordered_ids(data: Any, numbers: NDArray | None, whole: bool, rows: Sequen
     "Each fingerprint of `data` that ignores their order. `numbers` are their values, and `rows` ways to tell rows apart."
     if numbers is None or not numbers.ndim or not sample_size(data):
         return (_unordered(_row_codes(data)[:, None]),) if hasattr(data, "columns") else ()  # a table with text in it
-    table = numbers.reshape(len(numbers), -1)
+    table = numbers.reshape(len(data if hasattr(data, "columns") else numbers), -1)  # a table may have one row
     present = ~np.isnan(table).all(1)
     varied = not whole or len(np.unique(table[present])) > FEW_VALUES
     found = [_unordered(table[present])] if varied else []
