@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from playwright.sync_api import TimeoutError, expect
 
@@ -145,7 +146,11 @@ def test_a_result_opens_with_its_stones_and_sensitivity(lab):
     expect(output).to_contain_text("log_ratio")
     assert pixels(output) != ranking
     output.get_by_role("tab", name="Prior sensitivity").click()
-    output.get_by_role("button", name="Work it out").click()
+    work_out, cancel = (output.get_by_role("button", name=name) for name in ("Work it out", "Cancel"))
+    work_out.click()
+    cancel.click()  # its process takes seconds to start
+    expect(output.get_by_role("alert")).to_contain_text("Cancelled")
+    work_out.click()
     expect(output).to_contain_text("runs from")
     assert pixels(output) != ranking
 
@@ -162,6 +167,7 @@ def test_a_saved_page_opens_with_stills(lab, home):
     expect(lab.locator(".still:visible")).to_have_count(explorers)
     assert explorers > 10 and pixels(cell(lab, "darts")) and "darts hit" in cell(lab, "darts").inner_text()
     expect(lab.get_by_text(re.compile("model not found|Loading widget"))).to_have_count(0)
+    expect(lab.locator(".still", has_text="modsel lab")).to_have_count(0)
 
 
 @pytest.fixture(scope="module")
@@ -184,23 +190,46 @@ def send(box, button, file):
     chooser.value.set_files(file)
 
 
+def download(box, link):
+    "The name and the text of the file that a link saves."
+    with box.page.expect_download() as saved:
+        box.get_by_role("link", name=link).click()
+    return saved.value.suggested_filename, Path(saved.value.path()).read_text(encoding="utf-8")
+
+
 def downloaded(box):
-    with box.page.expect_download() as download:
-        box.get_by_role("link", name="ranking.csv").click()
-    return list(csv.DictReader(Path(download.value.path()).read_text(encoding="utf-8").splitlines()))
+    return list(csv.DictReader(download(box, "ranking.csv")[1].splitlines()))
 
 
-def test_a_long_ranking_is_cancelled(box):
+def workers(home):
+    "The ids of the processes in which this server's kernels run their jobs."
+    server = psutil.Process(json.loads(next(home.glob("runtime/jpserver-*.json")).read_text())["pid"])
+    found = set()
+    for process in server.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if "popen_loky" in " ".join(process.cmdline()):
+                found.add(process.pid)
+    return found
+
+
+def test_a_long_ranking_stops_on_cancel_and_when_the_page_is_run_again(box, home):
+    others = workers(home)
     rng = random.Random(1)  # 300 unrelated sequences would take many minutes
     fasta = "".join(f">t{i}\n{''.join(rng.choices('ACGT', k=5000))}\n" for i in range(300))
     send(box, "Upload an alignment", {"name": "long.fasta", "mimeType": "text/plain", "buffer": fasta.encode()})
+    expect(box).to_contain_text("Building a tree")
     cancel = box.get_by_role("button", name="Cancel")
-    expect(cancel).to_be_visible()
-    expect(box).not_to_contain_text("Starting")  # the work itself has begun
     cancel.click()
     expect(box.get_by_role("alert")).to_contain_text("Cancelled")
     expect(cancel).to_be_hidden()
-    expect(box.get_by_role("button", name="Rank again")).to_be_visible()
+    assert workers(home) == others
+
+    box.get_by_role("button", name="Rank again").click()
+    expect(cancel).to_be_visible()
+    assert workers(home) > others
+    run_all(box.page)
+    expect(box).to_contain_text("Nothing has been ranked")
+    assert workers(home) == others and "long.fasta" in box.inner_text()
 
 
 def test_an_alignment_is_ranked_and_downloaded(box):
@@ -217,6 +246,7 @@ def test_an_alignment_is_ranked_and_downloaded(box):
 def test_a_study_is_ranked_with_its_notes_in_view(box):
     table = (ROOT / "modsel" / "data" / "sleepstudy.csv").read_bytes().replace(b"249.56", b"NA")
     send(box, "Upload a study's table", {"name": "sleep.csv", "mimeType": "text/csv", "buffer": table})
+    expect(box.get_by_role("columnheader", name="Subject")).to_be_visible()
     formulas, rank = box.locator("textarea"), box.get_by_role("button", name="Rank the formulas")
     formulas.fill("Reaction ~ Days + (1 | Subject)\nReaction ~ Dais + (Days | Subject)")
     rank.click()
@@ -229,3 +259,28 @@ def test_a_study_is_ranked_with_its_notes_in_view(box):
     assert notes.evaluate("notes => notes.scrollHeight <= notes.clientHeight + 1")
     best, _ = downloaded(box)
     assert (best["name"], best["n"]) == ("Reaction ~ Days + (Days | Subject)", "179")
+
+
+def test_a_picture_is_no_table_and_a_ranking_goes_with_its_settings(box):
+    send(box, "Upload a study's table", ROOT / "nbs" / "readme.png")
+    expect(box.get_by_role("alert")).to_contain_text("The table was not taken. readme.png")
+    box.get_by_label("family").select_option("poisson")
+    expect(box.get_by_role("link")).to_have_count(0)
+    box.get_by_label("family").select_option("default")
+    assert downloaded(box)[0]["n"] == "179"
+
+
+def test_a_saved_page_keeps_its_ranking_and_a_new_kernel_carries_on(box, home):
+    page, typed = box.page, box.locator("textarea").input_value()
+    with page.expect_response(lambda response: response.request.method == "PUT" and "/api/contents/" in response.url):
+        page.keyboard.press("Control+s")
+    saved = home / "modsel-book" / "guides" / "00_upload_your_data.ipynb"
+    saved.with_name("later.ipynb").write_bytes(saved.read_bytes())
+    page.goto(page.url.split("/lab")[0] + "/lab/tree/guides/later.ipynb?reset")
+    expect(box.locator(".still")).to_contain_text(typed)
+    name, report = download(box, "report")
+    assert name == "sleep-report.html" and "(Days | Subject)" in report
+
+    run_all(page)
+    expect(box.locator("textarea")).to_have_value(typed)
+    assert downloaded(box)[0]["n"] == "179"
