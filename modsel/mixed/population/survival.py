@@ -35,6 +35,7 @@ class Weibull(Continuous):
         self.prediction = np.exp(self.log_scale) * special.gamma(1 + 1 / self.shape)
 
     def _log_cumulative(self, y: NDArray) -> NDArray:
+        "log H."
         return self.shape * (np.log(y) - self.log_scale)
 
     def kernel(self, y: NDArray) -> NDArray:
@@ -96,9 +97,10 @@ class Event(Poisson):
 
     def __init__(self, s: Records, hazard: ArrayLike, cumulative: ArrayLike) -> None:
         batch, self.hazard = s._batch, np.asarray(hazard, float)
-        previous = batch.gather(batch.study.previous)
+        previous = batch.gather(batch.study.previous)  # the record at which each time at risk began, or -1
         total = np.asarray(cumulative, float) + np.zeros(previous.shape)
-        super().__init__(total - np.where(previous < 0, 0, total[..., np.arange(len(previous))[:, None], previous]))
+        at_previous = total[..., np.arange(len(previous))[:, None], previous]
+        super().__init__(total - np.where(previous < 0, 0, at_previous))
 
     def logpdf(self, y: NDArray, censored: NDArray | None = None, limit: NDArray | None = None) -> NDArray:
         return np.where(self.prediction >= 0, special.xlogy(y, self.hazard) - self.prediction, np.nan)
