@@ -4,10 +4,12 @@
 
 # %% auto #0
 __all__ = ['Piece', 'PACKAGES', 'MOST_NUMBERS', 'MOST_LETTERS', 'LARGEST_ARRAY', 'P', 'T', 'Held', 'Call', 'made_by', 'walk',
-           'public_name', 'quoted', 'as_file', 'joined', 'pieces_of', 'remember', 'recorded']
+           'public_name', 'quoted', 'as_file', 'joined', 'pieces_of', 'remember', 'is_model', 'recorded']
 
 # %% ../../../nbs/core/model/13_calls.ipynb #2759737b
+import ast
 import inspect
+import io
 import json
 import keyword
 import os
@@ -112,6 +114,15 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
 
 
+def _stands_alone(code: str) -> bool:
+    "Whether `code` is an expression that needs only SciPy, NumPy and modsel."
+    try:
+        nodes = ast.walk(ast.parse(code, mode="eval"))
+    except SyntaxError:
+        return False
+    return {node.id for node in nodes if isinstance(node, ast.Name)} <= {"stats", "np", "ms"}
+
+
 def _literal(value: Any) -> str | None:
     "A number, a short text or a prior as code. None for anything else."
     if isinstance(value, np.generic):
@@ -122,9 +133,8 @@ def _literal(value: Any) -> str | None:
         return repr(value)
     if isinstance(value, str | bytes) and not _is_long([value]):
         return quoted(value) if isinstance(value, str) else repr(value)
-    if type(value).__module__.startswith(("scipy.stats", "modsel.core.model")):
-        text = describe_prior(value)
-        return text if text.startswith(("stats.", "ms.")) and "<" not in text else None
+    if type(value).__module__.startswith(("scipy.stats", "modsel.core.model")) and not hasattr(value, "observations"):
+        return text if _stands_alone(text := describe_prior(value)) else None
     return None
 
 # %% ../../../nbs/core/model/13_calls.ipynb #3da8655f
@@ -255,14 +265,24 @@ def remember(made: Any, call: Call) -> None:
                 remember(member, Call((call, path)))
 
 
+def is_model(thing: Any) -> bool:
+    "Whether `thing` is a model. The class of those is defined later, and itself uses `recorded`."
+    return callable(getattr(type(thing), "logliks", None))
+
+
 def _variable(made: Any) -> str:
     "What a script calls `made`: `model`, `alignment`, `comparison` or the like."
     if isinstance(made, list):
         return f"{_variable(made[0])}s" if made else "items"
     words = "".join(f" {letter}" if letter.isupper() else letter for letter in type(made).__name__)
-    return "model" if hasattr(made, "logliks") else words.split()[-1].lower()
+    return "model" if is_model(made) else words.split()[-1].lower()
 
 # %% ../../../nbs/core/model/13_calls.ipynb #011f7239
+def _rereadable(value: Any) -> Any:
+    "A generator as a list, since both the function and we must read it."
+    return list(value) if isinstance(value, Iterator) and not isinstance(value, io.IOBase) else value
+
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -273,7 +293,7 @@ def recorded(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def recording(*args: Any, **keywords: Any) -> T:
-        args = tuple(list(value) if isinstance(value, Iterator) else value for value in args)  # to be read twice
+        args = tuple(map(_rereadable, args))
         with watching() as files:
             returned = function(*args, **keywords)
         given = dict(signature.bind(*args, **keywords).arguments)

@@ -72,8 +72,9 @@ class StatisticalModel(ABC):
 
     def __copy__(self) -> Self:
         "A copy is made in order to be changed, so it does not claim to have been made by the same call."
-        other = object.__new__(type(self))
-        vars(other).update(self.__getstate__() or {}, made_by=None)  # type: ignore[call-overload]
+        other, state = object.__new__(type(self)), self.__getstate__() or {}
+        getattr(other, "__setstate__", vars(other).update)(state)  # as `copy.copy` would
+        vars(other).pop("made_by", None)
         return other
 
     @recorded

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..io.files import digest_of, located
-from .calls import Call, Held, Piece, made_by, pieces_of, quoted, walk
+from .calls import Call, Held, Piece, is_model, made_by, pieces_of, quoted, walk
 from .prior_kinds import describe_prior
 
 # %% ../../../nbs/core/model/14_recipes.ipynb #1717b8af
@@ -195,7 +195,7 @@ def _module_code(module: str) -> str:
 
 def _is_code(value: Any) -> bool:
     "Whether `value` is a function, a class or a model, whose file is worth searching."
-    return callable(value) or hasattr(type(value), "logliks")
+    return callable(value) or is_model(value)
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:
