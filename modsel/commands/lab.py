@@ -52,16 +52,31 @@ def _without_dead_links(text: str, folder: Path, copied: set[Path]) -> str:
     return _LOCAL_LINK.sub(lambda link: link[0] if (folder / link["file"]).resolve() in copied else link["words"], text)
 
 
+def _as_text(cell: dict[str, Any], text: str) -> dict[str, Any]:
+    "A Markdown cell in the place of a code `cell`."
+    return dict(cell_type="markdown", id=cell["id"], metadata={}, source=text)
+
+
+def _solution(cell: dict[str, Any]) -> str:
+    "The code of a `cell` and what it printed, folded together."
+    answer = html.escape("".join(line for output in cell["outputs"] for line in output["text"]))
+    code = f"```python\n{cell['source']}\n```"
+    return (
+        f"<details><summary>Solution</summary>\n\n{code}\n\n<pre style='white-space: pre-wrap'>{answer}</pre></details>"
+    )
+
+
 def _for_reader(cell: dict[str, Any]) -> dict[str, Any]:
     "A code cell without its directives, folded or turned into text if they ask for that."
     directives = _directives(cell)
     cell = cell | {"source": re.sub(r"^#\|.*\n?", "", "".join(cell["source"]), flags=re.MULTILINE)}
+    if directives.get("code-summary") == "Solution":
+        return _as_text(cell, _solution(cell))
     if directives.keys() & {"code-fold", "hide"}:
         title = directives.get("code-summary", "The code of the picture" if "fig-alt" in directives else "Setting up")
         cell |= {"source": f"# {title}\n{cell['source']}", "metadata": {"jupyter": {"source_hidden": True}}}
     if directives.get("eval") == "false" or "notest" in directives:
-        cell |= {"cell_type": "markdown", "source": f"```python\n{cell['source']}\n```"}
-        del cell["outputs"], cell["execution_count"]
+        return _as_text(cell, f"```python\n{cell['source']}\n```")
     return cell
 
 # %% ../../nbs/commands/10_lab.ipynb #fc0d92fa
