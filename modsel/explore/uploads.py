@@ -128,7 +128,7 @@ class Head(widgets.VBox):
         show_if(self.uploads["tree"], "alignment" in files)
         show_if(self.form.controls["kind"], "table" not in files or "alignment" in self.refusal)
         show_if(self.forget, "tree" in files)
-        show_if(self.back, work.open != OWN and work.requests.get(OWN, {}).get("files"))
+        show_if(self.back, work.open != OWN and OWN in work.requests and work.requests[OWN]["files"])
 
 # %% ../../nbs/explore/34_uploads.ipynb #1059c40b
 @cache
