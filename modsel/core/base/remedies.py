@@ -56,6 +56,7 @@ _MODELS = [
     ),
     Remedy(", pass jacobian=True.", ", give --jacobian.", ', tick "Jacobian", in "More settings".'),
     Remedy('pass link="inverse".', "give --link inverse.", 'choose the "link" inverse, in "More settings".'),
+    Remedy('or take the evidence under priors="default".', "or give --evidence.", 'or tick "the evidence too".'),
     Remedy('Use priors="default".', "Use --priors default."),
     Remedy("`family` must be one of", "--family must be one of"),
     Remedy("`jacobian` goes with a", "--jacobian goes with a", '"Jacobian" goes with a'),
