@@ -102,7 +102,7 @@ def whereabouts(function: Any) -> str:
         return f"{name} in {home.path.name}{line}"
     if getattr(function, "__module__", "").startswith("modsel."):
         return f"{name} in {function.__module__}"
-    source = f"\n{describe_prior(function)}" if inspect.isfunction(function) else ""
+    source = f":\n{describe_prior(function)}" if inspect.isfunction(function) else ""
     return f"{name}, which is in no file{source}"
 
 # %% ../../../nbs/core/model/14_recipes.ipynb #540aafb4
@@ -177,7 +177,8 @@ class Script:
         known = len(self.variables)
         name = self._assign(held.name, f"...  # {held.about}", id(held if held.value is None else held.value))
         if len(self.variables) > known:
-            self.gaps.append(f"`{name}` was {held.about}, which came from memory and not from a file. Supply it.")
+            why = "cannot be imported from a file" if callable(held.value) else "came from memory and not from a file"
+            self.gaps.append(f"`{name}` was {held.about}, which {why}. Supply it.")
         return name
 
 # %% ../../../nbs/core/model/14_recipes.ipynb #28d16a36
