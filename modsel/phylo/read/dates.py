@@ -6,18 +6,20 @@
 __all__ = ['Dates', 'read_dates', 'dates_from_names']
 
 # %% ../../../nbs/phylo/read/05_dates.ipynb #8b60cf53
+import calendar
 import datetime
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core.base.errors import ModselError
 from ...core.io.files import reading_sheets
 from ...core.io.tables import SEPARATORS, first_record
+from ...core.model.calls import recorded
 from .alignment import Alignment, listing, name_key
 from .nexus import CALIBRATION, QUOTED, commands, is_nexus, set_key, words
 
@@ -49,119 +51,151 @@ class Dates(Mapping[str, float]):
     def __repr__(self) -> str:
         return "\n".join([f"The dates of {len(self)} taxa", *self.notes])
 
-# %% ../../../nbs/phylo/read/05_dates.ipynb #17a083d1
-_CALENDAR = re.compile(r"(?i)(\d{4})-(\d\d|xx)(?:-(\d\d|xx)(?:[T ]\d\d:\d\d\S*)?)?")
+# %% ../../../nbs/phylo/read/05_dates.ipynb #b6db7453
+_CALENDAR = re.compile(r"(?i)(\d{4})[-/](\d\d|xx|\d(?=[-/]))(?:[-/](\d\d?|xx)(?:[T ]\d\d:\d\d\S*)?)?")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _TWO_READINGS = re.compile(r"0\d|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|\d{1,3},\d{3}")  # as 04, 20090304 and 2,009
 
 
-def _middle(year: int, month: int | None = None, day: int | None = None) -> float:
-    "The middle of a year, a month or a day, as a decimal year."
+class _Date(NamedTuple):
+    "A date as a number, and how it was written: as a 'number', or as a calendar's 'year', 'month' or 'day'."
+
+    value: float
+    kind: str
+
+
+def _middle(year: int, month: int | None, day: int | None) -> _Date:
+    "The middle of a year, a month or a day. Raises `ValueError` if the calendar has no such thing."
     if month is None:
-        return year + 0.5
-    start, new_year = datetime.date(year, month, 1 if day is None else day), datetime.date(year, 1, 1)
-    days = 1 if day else (datetime.date(year + month // 12, month % 12 + 1, 1) - start).days
-    return year + ((start - new_year).days + days / 2) / (datetime.date(year + 1, 1, 1) - new_year).days
+        return _Date(year + 0.5, "year")
+    start = datetime.date(year, month, 1 if day is None else day)
+    days = calendar.monthrange(year, month)[1] if day is None else 1
+    passed = (start - datetime.date(year, 1, 1)).days + days / 2
+    return _Date(year + passed / (365 + calendar.isleap(year)), "month" if day is None else "day")
 
 
-def _one_date(given: Any) -> tuple[float, str] | None:
-    "The value of a date, and whether it was a 'number' or a calendar's 'year', 'month' or 'day'. None if it is unclear."
+def _one_date(given: Any) -> _Date | None:
+    "What was `given` for one taxon, or None if that is not clearly a date."
     text = str(given).strip()
     if found := _CALENDAR.fullmatch(text):
-        year, month, day = (int(part) if part and part.isdigit() else None for part in found.groups())
+        month, day = (int(part) if part and part.isdigit() else None for part in found.groups()[1:])
         try:
-            return _middle(year or 0, month, day), "year" if month is None else "month" if day is None else "day"
+            return _middle(int(found[1]), month, day)
         except ValueError:
             return None
     if _NUMBER.fullmatch(text) and not _TWO_READINGS.fullmatch(text):
         value = float(text.replace(",", "."))
-        return (value, "number") if np.isfinite(value) else None
+        return _Date(value, "number") if np.isfinite(value) else None
     return None
 
-# %% ../../../nbs/phylo/read/05_dates.ipynb #65f15ad3
+# %% ../../../nbs/phylo/read/05_dates.ipynb #5a2dc584
 def _written(pairs: Iterable[tuple[Any, Any]], alignment: Alignment) -> tuple[dict[str, Any], int]:
     "What `pairs` give for each taxon, and how many are for none."
     known = {name_key(title): name for title, name in alignment.titles.items()}
     known |= {name_key(name): name for name in alignment.names}
     found, others = dict[str, Any](), 0
     for label, date in pairs:
-        if (name := known.get(name_key(str(label)))) is None:
+        name = known.get(name_key(str(label)))
+        if name is None:
             others += 1
-        elif _one_date(found.setdefault(name, date)) != _one_date(date):
+        elif name in found and _one_date(found[name]) != _one_date(date):
             raise ModselError(f"{name!r} has two dates, {found[name]} and {date}. Keep one.")
+        else:
+            found[name] = date
     if missing := [name for name in alignment.names if name not in found]:
         raise ModselError(f"There is no date for {listing(missing)}. Give every taxon one, or leave those out.")
     return {name: found[name] for name in alignment.names}, others
+
+# %% ../../../nbs/phylo/read/05_dates.ipynb #f6ca0fb3
+def _among_calendar_dates(read: dict[str, _Date], written: dict[str, Any]) -> tuple[dict[str, _Date], list[str]]:
+    "The dates with each bare year at its middle, and the notes on those and on bare months."
+    if odd := [name for name, date in read.items() if not 1000 <= date.value < 10_000]:
+        raise ModselError(f"Other dates are of the calendar, but that of {listing(odd)} is no year of four figures.")
+    bare = [name for name in read if str(written[name]).strip().isdigit()]
+    read, notes = read | {name: _Date(read[name].value + 0.5, "year") for name in bare}, []
+    for period in ("year", "month"):
+        if rough := [name for name, date in read.items() if date.kind == period]:
+            notes.append(f"A bare {period} is read as its middle, for {listing(rough, 3)}.")
+    return read, notes
 
 
 def _dates(pairs: Iterable[tuple[Any, Any]], alignment: Alignment, notes: Sequence[str] = ()) -> Dates:
     "The dates in `pairs` of a name and what was written for it."
     written, others = _written(pairs, alignment)
-    read = {name: one for name, date in written.items() if (one := _one_date(date))}
+    read = {name: date for name in written if (date := _one_date(written[name]))}
     if unclear := [name for name in written if name not in read]:
         raise ModselError(
             f"The date of {listing(unclear)} is missing or ambiguous, as in {str(written[unclear[0]])[:40]!r}. "
             "Write a number such as 2009.17, or an ISO date such as 2009-03-04 or 2009-03."
         )
-    notes, whole = list(notes), [name for name, (value, kind) in read.items() if kind == "number" and value % 1 == 0]
-    if any(kind != "number" for _, kind in read.values()):
-        if odd := [name for name, (value, _) in read.items() if not 1000 <= value < 10_000]:
-            raise ModselError(
-                f"Other dates are of the calendar, but that of {listing(odd)} is no year of four figures."
-            )
-        bare = [name for name in whole if str(written[name]).strip().isdigit()]
-        read |= {name: (read[name][0] + 0.5, "year") for name in bare}
-        for period in ("year", "month"):
-            if rough := [name for name, (_, kind) in read.items() if kind == period]:
-                notes.append(f"A bare {period} is read as its middle, for {listing(rough, 3)}.")
-    elif whole:
-        notes.append(
-            f"A whole number is read as it stands, so {read[whole[0]][0]:.0f} is the start of that year or day."
-        )
-    values = {name: value for name, (value, _) in read.items()}
+    notes = list(notes)
+    if any(date.kind != "number" for date in read.values()):
+        read, conventions = _among_calendar_dates(read, written)
+        notes += conventions
+    elif whole := [date.value for date in read.values() if date.value % 1 == 0]:
+        notes.append(f"A whole number is read as it stands, so {whole[0]:.0f} is the start of that year or day.")
+    values = {name: date.value for name, date in read.items()}
     notes.append(f"The dates run forwards, from {min(values.values()):.8g} to {max(values.values()):.8g}.")
-    notes += [f"Entries among the dates that name no taxon of the alignment are not used: {others}."] * bool(others)
+    if others:
+        notes.append(f"Entries among the dates that name no taxon of the alignment are not used: {others}.")
     return Dates(values, tuple(notes))
 
 # %% ../../../nbs/phylo/read/05_dates.ipynb #ec347449
+def _tip_calibration(text: str) -> Iterator[tuple[str, str]]:
+    "Each name and date of a command such as `early = 1990: a b, late = 1995: c`."
+    for date, listed in re.findall(rf"=([^:=]+):((?:{QUOTED}|[^,])*)", text):
+        for name in words(listed):
+            yield name, date
+
+
 def _from_nexus(text: str, alignment: Alignment) -> Dates:
-    "The dates that the commands in `text` give."
-    names = {str(number): name for number, name in enumerate(alignment.names, 1) if not alignment.deleted}
+    "The dates that the commands in `text` give. They may name a taxon by its number, and in any case."
+    names = {} if alignment.deleted else {str(number): name for number, name in enumerate(alignment.names, 1)}
     names |= {set_key(name): name for name in alignment.names}
     pairs, ages, backwards = list[tuple[str, str]](), dict[str, str](), False
     for command in commands(text):
         if command.name == "options":
             backwards |= bool(re.search(r"(?i)direction\s*=\s*backward", command.text))
         elif command.name == "tipcalibration":
-            for date, listed in re.findall(rf"=([^:=]+):((?:{QUOTED}|[^,])*)", command.text):
-                pairs += [(names.get(set_key(name), name), date) for name in words(listed)]
+            pairs += [(names.get(set_key(name), name), date) for name, date in _tip_calibration(command.text)]
         elif command.name == "calibrate":
-            given = {set_key(name): age for name, age in CALIBRATION.findall(command.text)}
-            ages |= {names[key]: re.sub(r"(?i)^fixed\s*\((.*)\)$", r"\1", given[key]) for key in given.keys() & names}
+            for name, age in CALIBRATION.findall(command.text):
+                if set_key(name) in names:  # and not a clade's. Any age but a fixed one will be refused as ambiguous
+                    ages[names[set_key(name)]] = re.sub(r"(?i)^fixed\s*\((.*)\)$", r"\1", age)
     if bool(pairs) == bool(ages):
         raise ModselError("The file must date its tips by one of TIPCALIBRATION and calibrate. Give `dates` instead.")
     if not (ages or backwards):
         return _dates(pairs, alignment, ["The dates are those of the file's TIPCALIBRATION."])
     note = "The file gives ages, which run backwards: the age 10 is read as the date -10."
-    note += " As in MrBayes, a tip with no `calibrate` has the age 0. Only those of tips are used." * bool(ages)
-    found = _dates(pairs or (dict.fromkeys(alignment.names, "0") | ages).items(), alignment)
-    return Dates({name: 0 - age for name, age in found.items()}, (note,))
+    if ages:
+        note += " As in MrBayes, a tip with no `calibrate` has the age 0. Only those of tips are used."
+        pairs = list((dict.fromkeys(alignment.names, "0") | ages).items())
+    return Dates({name: 0 - age for name, age in _dates(pairs, alignment).items()}, (note,))
 
-# %% ../../../nbs/phylo/read/05_dates.ipynb #44ec3029
+# %% ../../../nbs/phylo/read/05_dates.ipynb #1dbd2f72
+def _check_forwards(heading: str) -> None:
+    "Refuse a column of dates whose `heading` says that they are ages."
+    if re.search(r"(?i)\b(age|height|bp)s?\b", heading.replace("_", " ")):
+        raise ModselError(f"The column {heading!r} seems to run backwards. Give dates, in which later is larger.")
+
+
 def _from_table(text: str, alignment: Alignment) -> Dates:
     "The dates in a table of two columns."
     lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-    keys = {*map(name_key, [*alignment.names, *alignment.titles])}
-    tables = [[first_record([line], separator) or [""] for line in lines] for separator in SEPARATORS]
-    rows = max(tables, key=lambda rows: sum(len(row) > 1 and name_key(row[0]) in keys for row in rows))
-    if wide := [row[0] for row in rows if any(row[2:]) and name_key(row[0]) in keys]:
+    taxa = {name_key(name) for name in (*alignment.names, *alignment.titles)}
+
+    def split(separator: str) -> list[list[str]]:
+        return [first_record([line], separator) or [""] for line in lines]
+
+    rows = max(map(split, SEPARATORS), key=lambda rows: sum(len(row) > 1 and name_key(row[0]) in taxa for row in rows))
+    if wide := [row[0] for row in rows if any(row[2:]) and name_key(row[0]) in taxa]:
         raise ModselError(f"The row of {wide[0]!r} has more than a name and a date. Give a table of two columns.")
-    header = bool(rows) and name_key(rows[0][0]) not in keys
-    if header and re.search(r"(?i)\b(age|height|bp)\b", " ".join(rows[0][1:])):
-        raise ModselError(f"The column {rows[0][1]!r} seems to run backwards. Give dates, in which later is larger.")
-    return _dates([(row[0], "".join(row[1:])) for row in rows[header:]], alignment)
+    if rows and name_key(rows[0][0]) not in taxa:
+        _check_forwards(" ".join(rows.pop(0)[1:]))
+    return _dates([(row[0], "".join(row[1:])) for row in rows], alignment)
 
-
+# %% ../../../nbs/phylo/read/05_dates.ipynb #8f825b5f
+@recorded
 def read_dates(source: Any, alignment: Alignment) -> Dates:
     """The date of each sequence. `model` and `temporal_signal` call this on their `dates`.
 
@@ -197,12 +231,14 @@ def read_dates(source: Any, alignment: Alignment) -> Dates:
                 raise ModselError("The workbook has several sheets. Give one that has only the dates.")
             return _from_nexus(text, alignment) if is_nexus(text) else _from_table(text, alignment)
     if np.ndim(source) == 2 and hasattr(source, "columns") and len(source.columns) == 2:
+        _check_forwards(str(source.columns[1]))
         return _dates(source.itertuples(index=False), alignment)
     if hasattr(source, "columns") or not hasattr(source, "items"):
         raise ModselError("`dates` is a dictionary from names to dates, a table of those two columns, or its path.")
     return _dates(source.items(), alignment)
 
 # %% ../../../nbs/phylo/read/05_dates.ipynb #7e5fcb27
+@recorded
 def dates_from_names(alignment: Alignment, field: int, separator: str = "_") -> Dates:
     """The dates that stand in one field of the taxa's names.
 
