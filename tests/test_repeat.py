@@ -65,6 +65,9 @@ def study(tmp_path_factory):
     (folder / "apes.fasta").write_text("".join(f">{name}\n{rows[name][:240]}\n" for name in apes))
     (folder / "apes.nwk").write_text("((((Homo_sapiens,Pan),Gorilla),Pongo),Hylobates);")
     (folder / "genes.txt").write_text("DNA, first = 1-120\nDNA, second = 121-240\n")
+    flu = list(phylo.read_alignment(ms.data.path("h3n2.fasta")).sequences().values())
+    (folder / "flu.fasta").write_text(f">early\n{flu[0]}\n>middle\n{flu[5]}\n>late\n{flu[-1]}\n")
+    (folder / "dates.csv").write_text("name,date\nearly,2000-02-18\nmiddle,2007-06-27\nlate,2013-05-28\n")
     (folder / "flips.txt").write_text("1 0 0 0 1 0 0 0 0 0")
     (folder / "coins.py").write_text(COINS)
     (folder / "growth.py").write_text(GROWTH)
@@ -153,6 +156,10 @@ COMMANDS = {  # each with words that its report must hold
     "clock": ("phylo {}/apes.fasta --clock --outgroup Hylobates,Pongo -m JC", ["strict clock", "Outgroup"]),
     "any tree": ("phylo {}/apes.fasta --any-tree -m JC --se 0.2", ["Majority-rule consensus (", "Hylobates, Pongo"]),
     "clade": ("phylo {}/apes.fasta --clade Pan,Gorilla -m JC --se 0.2", ["any tree without (Pan, Gorilla)"]),
+    "clocks": (
+        "phylo {0}/flu.fasta --clocks --dates {0}/dates.csv -m JC",
+        ["for temporal signal", "uncorrelated lognormal", "exponential growth", "late 2013.4", "Summary tree ("],
+    ),
     "MrBayes": ("stones {}/primates_jc", ["primates_jc.run2.p"]),
     "logs of one name": ("stones {0}/a/run.log {0}/b/run.log --burnin 0.1", ["b/run.log"]),
 }

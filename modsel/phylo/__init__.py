@@ -7,7 +7,8 @@ __all__ = ['primates', 'read_alignment', 'read_tree', 'read_trees', 'read_partit
            'codon_positions', 'model', 'candidates', 'rank', 'loglik', 'build_tree', 'simulate', 'random_tree',
            'plot_tree', 'recipes', 'save', 'methods', 'clade_test', 'tree_tests', 'AnyTree', 'TreeEvidence',
            'CladeTest', 'ClockFit', 'Alignment', 'Tree', 'Partition', 'TreeModel', 'TreeFit', 'CompoundDirichlet',
-           'read_dates', 'dates_from_names', 'temporal_signal', 'Dates', 'DatedEvidence', 'TimeTree', 'TemporalSignal']
+           'read_dates', 'dates_from_names', 'temporal_signal', 'Dates', 'DatedEvidence', 'DatedFit', 'TimeTree',
+           'TemporalSignal']
 
 # %% ../../nbs/phylo/99_api.ipynb #5d49c282
 # ruff: noqa: F401
@@ -35,6 +36,7 @@ from .read.unrooted_trees import Tree
 from .read.unrooted_trees import read_tree, read_trees
 from .read.dates import Dates, dates_from_names, read_dates
 from .topologies.dated.dated_evidence import DatedEvidence, TimeTree
+from .topologies.dated.dated_fit import DatedFit
 from .topologies.signal import TemporalSignal, temporal_signal
 
 _all_ = [
@@ -42,7 +44,7 @@ _all_ = [
     "model", "candidates", "rank", "loglik", "build_tree", "simulate", "random_tree", "plot_tree", "recipes", "save",
     "methods", "clade_test", "tree_tests", "AnyTree", "TreeEvidence", "CladeTest", "ClockFit",
     "Alignment", "Tree", "Partition", "TreeModel", "TreeFit", "CompoundDirichlet",
-    "read_dates", "dates_from_names", "temporal_signal", "Dates", "DatedEvidence", "TimeTree", "TemporalSignal",
+    "read_dates", "dates_from_names", "temporal_signal", "Dates", "DatedEvidence", "DatedFit", "TimeTree", "TemporalSignal",
 ]  # fmt: skip
 
 # %% ../../nbs/phylo/99_api.ipynb #c9e3f2e9

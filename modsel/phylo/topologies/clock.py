@@ -34,6 +34,49 @@ from ..read.unrooted_trees import Tree, quoted, read_tree
 from .topology_prior import clade_of
 
 # %% ../../../nbs/phylo/topologies/05_clock.ipynb #e0a5dcf6
+def _root_branch(tree: Tree, outgroup: list[str]) -> tuple[int, list[str]]:
+    "The branch that parts `outgroup` from the other taxa, and the names on its smaller side."
+    taxa, side = len(tree.names), clade_of(outgroup, tree.names)
+    if taxa < 3 or tree.n_branches < 2 * taxa - 3:
+        raise ModselError("A clock needs a tree of at least three taxa, with no polytomy. Resolve it first.")
+    below = [{node} if node < taxa else set() for node in range(tree.n_branches + 1)]
+    for node, parent in enumerate(tree.parents.tolist()):
+        below[parent] |= below[node]
+    for branch, inside in enumerate(below[:-1]):
+        sides = inside, below[-1] - inside
+        if side in sides:
+            return branch, sorted(tree.names[tip] for tip in min(sides, key=len))
+    raise ModselError(f"No branch of the tree parts the outgroup, {listed(outgroup)}, from the other taxa.")
+
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #39523ead
+def _hung(tree: Tree, root: int) -> tuple[list[int], list[list[int]], NDArray]:
+    "With the root on the branch `root`: the parent of each fork, its children that are tips, and the matrix."
+    taxa = len(tree.names)
+    near: list[list[tuple[int, int]]] = [[] for _ in range(tree.n_branches + 1)]  # neighbours, and the branches to them
+    for node, parent in enumerate(tree.parents.tolist()):
+        near[node].append((parent, node))
+        near[parent].append((node, node))
+    above, tips, matrix = [0], list[list[int]]([[]]), np.zeros((tree.n_branches, taxa - 1))
+    waiting = [
+        (root, root, 0),
+        (int(tree.parents[root]), root, 0),
+    ]  # a node, the branch to it, and the fork that it hangs from
+    while waiting:
+        node, branch, fork = waiting.pop()
+        matrix[branch, fork] += 1
+        if node < taxa:
+            tips[fork].append(node)
+            continue
+        matrix[branch, len(above)] -= 1
+        waiting += [(other, own, len(above)) for other, own in near[node] if own != branch]
+        above.append(fork)
+        tips.append([])
+    return above, tips, matrix
+
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #3039c5e6
+_YOUNGEST = 1e-12  # an age that a share can still be taken of
+
+
 class Chronogram:
     "A rooted binary topology, and the map between its ages and the lengths of the unrooted tree. Its forks are in preorder."
 
@@ -42,34 +85,8 @@ class Chronogram:
         tree: Tree,  # Refused unless it is binary
         outgroup: Iterable[str],  # The taxa on one side of the root. Refused unless a branch parts them from the rest
     ) -> None:
-        self.tree, taxa, side = tree, len(tree.names), clade_of(outgroup, tree.names)
-        if taxa < 3 or tree.n_branches < 2 * taxa - 3:
-            raise ModselError("A clock needs a tree of at least three taxa, with no polytomy. Resolve it first.")
-        below = [{node} if node < taxa else set() for node in range(tree.n_branches + 1)]
-        near: list[list[tuple[int, int]]] = [[] for _ in below]  # each node's neighbours, and the branches to them
-        for node, parent in enumerate(tree.parents.tolist()):
-            below[parent] |= below[node]
-            near[node].append((parent, node))
-            near[parent].append((node, node))
-        root = next((node for node, own in enumerate(below[:-1]) if side in (own, below[-1] - own)), None)
-        if root is None:
-            raise ModselError(
-                f"No branch of the tree parts the outgroup, {listed(list(outgroup))}, from the other taxa."
-            )
-        self.outgroup = sorted(tree.names[tip] for tip in min(below[root], below[-1] - below[root], key=len))
-        self.above, self.tips = [0], list[list[int]]([[]])  # each fork's parent, and its children that are tips
-        self.matrix = np.zeros((tree.n_branches, taxa - 1))  # lengths = matrix @ ages
-        waiting = [(root, root, 0), (int(tree.parents[root]), root, 0)]
-        while waiting:
-            node, branch, fork = waiting.pop()
-            self.matrix[branch, fork] += 1
-            if node < taxa:
-                self.tips[fork].append(node)
-                continue
-            self.matrix[branch, len(self.above)] -= 1
-            waiting += [(other, own, len(self.above)) for other, own in near[node] if own != branch]
-            self.above.append(fork)
-            self.tips.append([])
+        root, self.outgroup = _root_branch(tree, list(outgroup))
+        self.tree, (self.above, self.tips, self.matrix) = tree, _hung(tree, root)
 
     def ages(self, factors: NDArray) -> NDArray:
         "The forks' ages, from the root's age and the others' shares, on the last axis."
@@ -84,7 +101,7 @@ class Chronogram:
 
     def factors(self, lengths: NDArray) -> NDArray:
         "The root's age and the shares that come nearest to `lengths`."
-        ages = np.maximum(np.linalg.lstsq(self.matrix, lengths)[0], 1e-12)
+        ages = np.maximum(np.linalg.lstsq(self.matrix, lengths)[0], _YOUNGEST)
         return np.r_[ages[0], np.minimum(ages / ages[self.above], 1)[1:]]
 
     def summed(self, values: NDArray) -> NDArray:
@@ -100,16 +117,20 @@ class Chronogram:
 
     def newick(self, ages: NDArray, tip_ages: NDArray | None = None) -> str:
         "The rooted tree with these `ages` of the forks. The tips are at 0 unless they have `tip_ages`."
-        ends = np.zeros(len(self.tree.names)) if tip_ages is None else tip_ages
-        parts = [
-            [f"{quoted(self.tree.names[tip])}:{max(age - ends[tip], 0):.10g}" for tip in own]
-            for own, age in zip(self.tips, ages, strict=True)
-        ]
-        for fork in range(len(ages) - 1, 0, -1):
-            parts[self.above[fork]].append(f"({','.join(parts[fork])}):{ages[self.above[fork]] - ages[fork]:.10g}")
-        return f"({','.join(parts[0])});"
+        return _newick(self, ages, np.zeros(len(self.tree.names)) if tip_ages is None else tip_ages)
 
-# %% ../../../nbs/phylo/topologies/05_clock.ipynb #39523ead
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #76f2f856
+def _newick(shape: Chronogram, ages: NDArray, tip_ages: NDArray) -> str:
+    "The text of `Chronogram.newick`."
+    parts = []
+    for tips, age in zip(shape.tips, ages, strict=True):
+        parts.append([f"{quoted(shape.tree.names[tip])}:{max(age - tip_ages[tip], 0):.10g}" for tip in tips])
+    for fork in range(len(ages) - 1, 0, -1):
+        parent = shape.above[fork]
+        parts[parent].append(f"({','.join(parts[fork])}):{ages[parent] - ages[fork]:.10g}")
+    return f"({','.join(parts[0])});"
+
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #4fbc61fb
 class _ClockParameters:
     "The named parameters of a clock, to and from the numbers of the likelihood."
 
@@ -117,16 +138,23 @@ class _ClockParameters:
         self.free, self.shape = free.parameterization, shape
 
     def unrooted(self, named: Mapping[str, Any]) -> dict[str, Any]:
+        "The parameters of the model without a clock that `named` stand for."
         rest = dict(named)
         factors = np.concatenate([np.asarray(rest.pop("root_age"))[..., None], rest.pop("relative_ages")], axis=-1)
         return {"branch_lengths": self.shape.lengths(factors)} | rest
 
     def named(self, values: dict[str, NDArray]) -> dict[str, Any]:
+        "The clock's parameters that come nearest to the likelihood's `values`."
         named = self.free.named(values)
         factors = self.shape.factors(named.pop("branch_lengths"))
         return {"root_age": float(factors[0]), "relative_ages": factors[1:]} | named
 
-# %% ../../../nbs/phylo/topologies/05_clock.ipynb #8727ccf6
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #777181c2
+_SHORTEST = 1e-14  # is added to each length, since a branch of 0 can make a site impossible
+_LOWEST_ROOT = 1e-4  # to start from, even if the sequences are identical
+_MARGINS = (0.02, 0.2)  # on a bound the slope is zero, so the search starts inside
+
+
 @np.errstate(all="ignore")
 def _maximum(free: TreeModel, shape: Chronogram) -> TreeMaximum:
     "The maximum of the likelihood under the clock."
@@ -135,7 +163,7 @@ def _maximum(free: TreeModel, shape: Chronogram) -> TreeMaximum:
 
     def unpacked(x: NDArray) -> tuple[NDArray, dict[str, NDArray]]:
         factors = np.r_[np.exp(x[0]), np.sin(x[1:forks]) ** 2]
-        return factors, rest.unpack(x[forks:]) | {"lengths": shape.lengths(factors) + 1e-14}
+        return factors, rest.unpack(x[forks:]) | {"lengths": shape.lengths(factors) + _SHORTEST}
 
     def evaluate(x: NDArray, near: Any = None) -> Point:
         factors, values = unpacked(x)
@@ -145,9 +173,9 @@ def _maximum(free: TreeModel, shape: Chronogram) -> TreeMaximum:
         return Point(x, loglik, np.r_[by_log[0], by_angle, rest.gradient(x[forks:], values, derivatives)])
 
     nearest, found = shape.factors(unbound["lengths"]), []
-    for margin in (0.02, 0.2):  # on a bound the slope is zero, so the search starts inside
+    for margin in _MARGINS:
         angles = np.arcsin(np.sqrt(nearest[1:].clip(margin, 1 - margin)))
-        x = np.r_[np.log(max(nearest[0], 1e-4)), angles, np.maximum(rest.pack(unbound), margin)]
+        x = np.r_[np.log(max(nearest[0], _LOWEST_ROOT)), angles, np.maximum(rest.pack(unbound), margin)]
         inverse = InverseHessian.from_diagonal(np.full(len(x), 1 / (1 + likelihood.sizes.sum() / 5)))
         found.append(maximize(evaluate, evaluate(x), inverse, tolerance=1e-6))
     best = max(found, key=lambda one: one.point.value)
@@ -155,7 +183,7 @@ def _maximum(free: TreeModel, shape: Chronogram) -> TreeMaximum:
         best.point.value, likelihood.fixed | unpacked(best.point.x)[1], best.converged, rest, best.inverse
     )
 
-
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #808ca684
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ClockFit(Fit):
     """The fit of a strict clock. It has no standard errors: the draws of its evidence show the uncertainty.
@@ -177,6 +205,24 @@ class ClockFit(Fit):
         "The tree with its fitted lengths."
         return read_tree(self.newick.encode())
 
+
+def _fit(clock: "ClockModel") -> ClockFit:
+    "The maximum of the likelihood, as users see it."
+    params = clock.parameterization.named(clock.mle.values)
+    return ClockFit(
+        **clock.labels(),
+        method="maximum likelihood",
+        call="ms.fit(model)",
+        loglik=clock.mle.loglik,
+        k=clock.free.k - (clock.alignment.n_taxa - 2),
+        params=params,
+        converged=clock.mle.converged,
+        problems=() if clock.mle.converged else ("The search for the peak did not settle.",),
+        notes=clock.notes,
+        newick=clock.shape.newick(clock.shape.ages(np.r_[params["root_age"], params["relative_ages"]])),
+        fitted=with_values(clock.free.substitutions, clock.mle.values),
+    )
+
 # %% ../../../nbs/phylo/topologies/05_clock.ipynb #5afd2ad4
 def root_age_prior(
     shape: Chronogram,  # The rooted topology
@@ -187,7 +233,32 @@ def root_age_prior(
     unit_length = shape.lengths(np.r_[1, forks / (forks + 1)]).sum()
     return scipy.stats.gamma(lengths.shape, scale=1 / (lengths.rate * unit_length))
 
-# %% ../../../nbs/phylo/topologies/05_clock.ipynb #3746ad87
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #4ce45682
+def _priors(free: TreeModel, shape: Chronogram, root_age: Any) -> dict[str, Any]:
+    "Those of the ages, with the default for a `root_age` of None, and then those of the substitution model."
+    if not isinstance(lengths := free.priors["branch_lengths"], CompoundDirichlet):
+        raise ModselError(
+            "Under a clock the branches are not independent, so `branch_lengths` takes only a `CompoundDirichlet`. "
+            "Give one of those, or a prior for `root_age`."
+        )
+    forks = shape.summed(np.ones(len(shape.above)))[1:]
+    ages = {
+        "root_age": root_age_prior(shape, lengths) if root_age is None else root_age,
+        "relative_ages": scipy.stats.beta(forks, 1),
+    }
+    return ages | {key: prior for key, prior in free.priors.items() if key != "branch_lengths"}
+
+
+def _space(free: TreeModel, priors: dict[str, Any]) -> Space:
+    "The coordinates of the parameters that have these `priors`."
+    shares = priors["relative_ages"]
+    ages = {
+        "root_age": Positive(0.1, prior=priors["root_age"]),
+        "relative_ages": Bounded(np.full(len(shares.args[0]), 0.5), 0, 1, prior=shares),
+    }
+    return Space(ages | free.parameterization.bounded({key: one for key, one in priors.items() if key not in ages}))
+
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #1c279d10
 class ClockModel(StatisticalModel):
     """A substitution model on a rooted tree, under a strict clock. Make one with `model`.
 
@@ -216,23 +287,8 @@ class ClockModel(StatisticalModel):
         self.shape = Chronogram(free.tree, list(outgroup))
         self.parameterization: Any = _ClockParameters(free, self.shape)
         self.notes = (*free.notes, f"The clock's root parts {listed(self.shape.outgroup)} from the other taxa.")
-        forks = self.shape.summed(np.ones(len(self.shape.above)))[1:]
-        if not isinstance(lengths := free.priors["branch_lengths"], CompoundDirichlet):
-            raise ModselError(
-                "Under a clock the branches are not independent, so `branch_lengths` takes only a `CompoundDirichlet`. "
-                "Give one of those, or a prior for `root_age`."
-            )
-        self.priors = {
-            "root_age": root_age_prior(self.shape, lengths) if root_age is None else root_age,
-            "relative_ages": scipy.stats.beta(forks, 1),
-        } | {key: prior for key, prior in free.priors.items() if key != "branch_lengths"}
-        ages = {
-            "root_age": Positive(0.1, prior=self.priors["root_age"]),
-            "relative_ages": Bounded(np.full(len(forks), 0.5), 0, 1, prior=self.priors["relative_ages"]),
-        }
-        self.space = Space(
-            ages | free.parameterization.bounded({k: p for k, p in self.priors.items() if k not in ages})
-        )
+        self.priors = _priors(free, self.shape, root_age)
+        self.space = _space(free, self.priors)
 
     def logliks(self, values: Values, count: int) -> NDArray:
         "The log-likelihood of each of `count` draws, whose `values` have a leading axis."
@@ -274,20 +330,7 @@ class ClockModel(StatisticalModel):
         "The maximum-likelihood fit. There is one `method`, and it finds its own `start`."
         if method is not None:
             raise ModselError(f"'{self.name}' is fitted by maximum likelihood, and takes no method such as {method!r}.")
-        params = self.parameterization.named(self.mle.values)
-        return ClockFit(
-            **self.labels(),
-            method="maximum likelihood",
-            call="ms.fit(model)",
-            loglik=self.mle.loglik,
-            k=self.free.k - (self.alignment.n_taxa - 2),
-            params=params,
-            converged=self.mle.converged,
-            problems=() if self.mle.converged else ("The search for the peak did not settle.",),
-            notes=self.notes,
-            newick=self.shape.newick(self.shape.ages(np.r_[params["root_age"], params["relative_ages"]])),
-            fitted=with_values(self.free.substitutions, self.mle.values),
-        )
+        return _fit(self)
 
     @cached_property
     def posterior(self) -> RidgedPosterior:
@@ -300,6 +343,9 @@ class ClockModel(StatisticalModel):
 
     def nesting(self, alternative: StatisticalModel) -> int | None:
         "How many parameters this null holds on a boundary of `alternative`. It is refused if it is not nested there."
+        if undated := getattr(alternative, "undated", None):  # it has a tree prior, and perhaps a rate that may be 0
+            boundary = self.nesting(undated)
+            return None if boundary is None else boundary + bool(alternative.timing.span)  # type: ignore[attr-defined]
         if not isinstance(alternative, ClockModel):
             return self.free.nesting(alternative)
         names = self.tree.names

@@ -8,6 +8,7 @@ __all__ = ['root_to_tip', 'TemporalSignal', 'temporal_signal']
 # %% ../../../nbs/phylo/topologies/08_signal.ipynb #22a27eb2
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,12 +20,14 @@ from ...core.base.weights import log_sum, shares
 from ...core.base.workers import Progress, Seed
 from ...core.compare.table import Comparison
 from ...core.io.writing import Place
+from ...core.model.calls import recorded
 from ..fixed_tree.tree_model import check_inputs
 from ..likelihood.tree_search import build_tree
 from ..read.alignment import Alignment, listing
-from ..read.dates import read_dates
+from ..read.dates import Dates, read_dates
 from ..read.partitions import Partition
 from ..read.unrooted_trees import Tree
+from .dated.clock_priors import default_rate
 from .model_maker import model
 from .topology_prior import AnyTree
 from ...verbs import compare
@@ -34,13 +37,30 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # %% ../../../nbs/phylo/topologies/08_signal.ipynb #5e2c0d14
-_FAR = 3  # interquartile ranges from the median residual, beyond which a tip is named
-
-
 def _residuals(dates: NDArray, distances: NDArray) -> NDArray:
     "From the least-squares line."
     centred = dates - dates.mean()
     return distances - distances.mean() - centred * (centred @ distances) / (centred @ centred)
+
+
+def _best_distances(tree: Tree, dates: NDArray) -> NDArray:
+    "Each tip's distance from the root that fits `dates` best. A line that falls is taken only if none rises."
+    below = np.eye(tree.n_branches + 1, len(dates))  # which tips are below each node
+    for node, parent in enumerate(tree.parents):
+        below[parent] += below[node]
+    from_node, candidates = {tree.n_branches: tree.lengths @ below[:-1]}, []
+    for node in reversed(range(tree.n_branches)):
+        from_top, direction = from_node[tree.parents[node]], 1 - 2 * below[node]
+        from_node[node] = from_top + direction * tree.lengths[node]
+        change = _residuals(dates, direction)
+        s = np.linalg.lstsq(change[:, None], -_residuals(dates, from_top))[0][0]
+        candidates.append(from_top + direction * np.clip(s, 0, tree.lengths[node]))
+    rising = [own for own in candidates if own @ (dates - dates.mean()) > 0]
+    return min(rising or candidates, key=lambda own: np.sum(_residuals(dates, own) ** 2))
+
+# %% ../../../nbs/phylo/topologies/08_signal.ipynb #35a58bfd
+_FAR = 3  # interquartile ranges from the median residual, which is four standard deviations of a normal
+_ROUNDING = 1e-6  # of the tree's height. Tips that lie exactly on the line have no spread
 
 
 def root_to_tip(
@@ -52,23 +72,61 @@ def root_to_tip(
     from scipy.stats import theilslopes
 
     when = np.array([dates[name] for name in tree.names])
-    below = np.eye(tree.n_branches + 1, len(when))
-    for node, parent in enumerate(tree.parents):
-        below[parent] += below[node]
-    distances, candidates = {tree.n_branches: tree.lengths @ below[:-1]}, []
-    for node in reversed(range(tree.n_branches)):
-        above, sign = distances[tree.parents[node]], 1 - 2 * below[node]
-        distances[node], change = above + sign * tree.lengths[node], _residuals(when, sign)
-        place = np.clip(-_residuals(when, above) @ change / (change @ change + 1e-12), 0, tree.lengths[node])
-        candidates.append(above + sign * place)
-    best = min(candidates, key=lambda own: (own @ (when - when.mean()) <= 0, np.sum(_residuals(when, own) ** 2)))
-    left = _residuals(when, best)
-    robust = best - theilslopes(best, when).slope * when  # a wrong date tilts the least-squares line, and so hides
+    distances = _best_distances(tree, when)
+    robust = distances - theilslopes(distances, when).slope * when
     low, middle, high = np.quantile(robust, [0.25, 0.5, 0.75])
-    far = abs(robust - middle) > _FAR * (high - low) + 1e-6 * best.max()
-    return pd.DataFrame(dict(date=when, distance=best, residual=left, outlier=far), pd.Index(tree.names, name="taxon"))
+    far = abs(robust - middle) > _FAR * (high - low) + _ROUNDING * distances.max()
+    columns = dict(date=when, distance=distances, residual=_residuals(when, distances), outlier=far)
+    return pd.DataFrame(columns, pd.Index(tree.names, name="taxon"))
 
-# %% ../../../nbs/phylo/topologies/08_signal.ipynb #35a58bfd
+
+def _plot(tips: "DataFrame") -> "Figure":
+    "The table of `root_to_tip` as a picture."
+    from modsel.core.plots import BLUE, GREY, ORANGE, new_figure, plain, tidy, with_fonts
+
+    figure, tips = new_figure(6, 3.6), tips.sort_values("date")
+    axes = figure.subplots()
+    axes.plot(tips.date, tips.distance - tips.residual, color=GREY)
+    axes.scatter(tips.date, tips.distance, c=[ORANGE if far else BLUE for far in tips.outlier], s=20, zorder=3)
+    for name, tip in tips[tips.outlier].iterrows():
+        side, offset = ("right", -4) if tip.date > tips.date.mean() else ("left", 4)  # the name runs into the picture
+        axes.annotate(plain(name), (tip.date, tip.distance), (offset, 3), textcoords="offset points", ha=side, size=8)
+    tidy(axes, xlabel="date", ylabel="distance from the root (substitutions per site)")
+    axes.ticklabel_format(axis="x", useOffset=False)
+    return with_fonts(figure)
+
+# %% ../../../nbs/phylo/topologies/08_signal.ipynb #a585d73c
+def _factor(dated: Sequence[Any], undated: Sequence[Any]) -> tuple[float, float]:
+    "The log Bayes factor of two equally long lists of evidences, and its error. It is unknown if one is None."
+    if any(one is None or not np.isfinite(one.log_z) for one in (*dated, *undated)):
+        return np.nan, np.inf
+    sums, errors = [], []
+    for side in (dated, undated):
+        log_z = np.array([one.log_z for one in side])
+        sums.append(log_sum(log_z))
+        errors += list(shares(log_z) * [one.se for one in side])
+    return float(sums[0] - sums[1]), float(np.linalg.norm(errors))
+
+
+def _verdict(log_bf: float, se: float, reliable: bool) -> str:
+    "The test in words."
+    figure = f"ln Bayes factor {with_error(log_bf, se)}"
+    if not reliable:
+        return f"The test for temporal signal is UNRELIABLE, since an evidence is ({figure})."
+    if abs(log_bf) <= RESOLVED * se:
+        return f"No temporal signal is shown: dates and no dates are unresolved ({figure})."
+    side = "for" if log_bf > 0 else "against"
+    return f"The evidence {side} temporal signal is {strength(abs(log_bf))} ({figure})."
+
+# %% ../../../nbs/phylo/topologies/08_signal.ipynb #231c1684
+def _shared_priors(priors: Mapping[str, Any] | None, dates: Dates) -> dict[str, Any]:
+    "The user's `priors`, and one for the rate if any of them is in the unit of the dates."
+    priors = dict(priors or {})
+    if priors.keys() & {"population_size", "growth_rate"}:
+        priors.setdefault("rate", default_rate(max(dates.values()) - min(dates.values())))
+    return priors
+
+# %% ../../../nbs/phylo/topologies/08_signal.ipynb #48a08139
 @dataclass(frozen=True, repr=False, eq=False)
 class TemporalSignal:
     """The evidence that the dates matter. `temporal_signal` makes one.
@@ -102,20 +160,18 @@ class TemporalSignal:
         "The taxa whose distance from the root is far from what their date predicts."
         return self.root_to_tip.index[self.root_to_tip.outlier].tolist()
 
+    @property
+    def seed(self) -> int | None:
+        "The seed that repeats it."
+        return self.comparison.seed
+
+    def members(self) -> dict[str, Comparison]:
+        "The comparison, by the code that reaches it, so that its report can say how it was made."
+        return {".comparison": self.comparison}
+
     def plot(self) -> "Figure":
         "Each tip's distance from the root against its date, with the least-squares line, and the outliers named."
-        from modsel.core.plots import BLUE, GREY, ORANGE, new_figure, plain, tidy, with_fonts
-
-        figure, tips = new_figure(6, 3.8), self.root_to_tip.sort_values("date")
-        axes = figure.subplots()
-        axes.plot(tips.date, tips.distance - tips.residual, color=GREY)
-        axes.scatter(tips.date, tips.distance, c=[ORANGE if far else BLUE for far in tips.outlier], s=20, zorder=3)
-        for name in self.outliers:
-            axes.annotate(
-                plain(name), (tips.date[name], tips.distance[name]), (4, 3), textcoords="offset points", size=8
-            )
-        tidy(axes, xlabel="date", ylabel="distance from the root (substitutions per site)")
-        return with_fonts(figure)
+        return _plot(self.root_to_tip)
 
     def __repr__(self) -> str:
         return repr(self.comparison)
@@ -123,28 +179,27 @@ class TemporalSignal:
     def _repr_html_(self) -> str:
         return self.comparison._repr_html_()
 
+# %% ../../../nbs/phylo/topologies/08_signal.ipynb #724c7183
+def _result(found: Comparison, pairs: Mapping[tuple[str, str], tuple[Any, Any]], tips: "DataFrame") -> TemporalSignal:
+    "The test, from the comparison of the `pairs` of models, which have the dates and lack them."
+    import pandas as pd
 
-def _factor(dated: Sequence[Any], undated: Sequence[Any]) -> tuple[float, float]:
-    "The log Bayes factor of two equally long lists of evidences, and its error. It is unknown if one is None."
-    if any(one is None or not np.isfinite(one.log_z) for one in (*dated, *undated)):
-        return np.nan, np.inf
-    log_z, se = (
-        np.array([[getattr(one, key) for one in side] for side in (dated, undated)]) for key in ("log_z", "se")
-    )
-    return float(log_sum(log_z[0]) - log_sum(log_z[1])), float(np.linalg.norm([*map(shares, log_z)] * se))
+    dated, undated = ([found.evidences.get(one.name) for one in side] for side in zip(*pairs.values(), strict=True))
+    rows = [_factor([a], [b]) for a, b in zip(dated, undated, strict=True)]
+    table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(list(pairs), names=["clock", "tree_prior"]), ["log_bf", "se"])
+    (log_bf, se), reliable = _factor(dated, undated), all(one and one.reliable for one in (*dated, *undated))
+    notes = [_verdict(log_bf, se, reliable)]
+    for kind, row in zip(pairs, rows, strict=True):
+        notes.append(f"Dates over none, {', '.join(kind)}: ln Bayes factor {with_error(*row)}.")
+    if tips.outlier.any():
+        notes.append(
+            f"Far from the line of distance against date: {listing(tips.index[tips.outlier])}. Check the dates."
+        )
+    found.notes = (*notes, *found.notes)
+    return TemporalSignal(found, log_bf, se, table, reliable, tips, notes[0])
 
 
-def _verdict(log_bf: float, se: float, reliable: bool) -> str:
-    "The test in words."
-    figure = f"ln Bayes factor {with_error(log_bf, se)}"
-    if not reliable:
-        return f"The test for temporal signal is UNRELIABLE, since an evidence is ({figure})."
-    if abs(log_bf) <= RESOLVED * se:
-        return f"No temporal signal is shown: dates and no dates are unresolved ({figure})."
-    side = "for" if log_bf > 0 else "against"
-    return f"The evidence {side} temporal signal is {strength(abs(log_bf))} ({figure})."
-
-# %% ../../../nbs/phylo/topologies/08_signal.ipynb #cad092a2
+@recorded
 def temporal_signal(
     substitution: str | Sequence[str],
     alignment: Alignment,
@@ -188,37 +243,20 @@ def temporal_signal(
     ModselError
         If the dates are all equal, or `model` refuses the rest.
     """
-    import pandas as pd
-
     check_inputs(alignment, None)
     dates = read_dates(dates, alignment)
     if len(set(dates.values())) == 1:
         raise ModselError("All the tips have one date, so there can be no temporal signal.")
-    lists = [[own] if isinstance(own, str) else list(dict.fromkeys(own)) for own in (clocks, tree_priors)]
-    if not len(kinds := pd.MultiIndex.from_product(lists, names=["clock", "tree_prior"])):
-        raise ModselError("Give at least one clock and one tree prior.")
-    given: dict[str, Any] = dict(tree=tree or AnyTree(), partitions=partitions, priors=priors)
-    sides = [
-        [
+    given: dict[str, Any] = dict(tree=tree or AnyTree(), partitions=partitions, priors=_shared_priors(priors, dates))
+    pairs = {}
+    for clock, history in product(np.ravel(clocks).tolist(), np.ravel(tree_priors).tolist()):
+        with_dates, without = (
             model(substitution, alignment, clock=clock, tree_prior=history, dates=own, **given)
-            for clock, history in kinds
-        ]
-        for own in (dates, False)
-    ]
-    tips = root_to_tip(build_tree(alignment), dates)
-    found = compare(
-        [*sides[0], *sides[1]], by="evidence", se=se, seed=seed, n_jobs=n_jobs, keep=keep, progress=progress
-    )
-    dated, undated = ([found.evidences.get(one.name) for one in side] for side in sides)
-    table = pd.DataFrame([_factor([a], [b]) for a, b in zip(dated, undated, strict=True)], kinds, ["log_bf", "se"])
-    (log_bf, error), reliable = _factor(dated, undated), all(one and one.reliable for one in (*dated, *undated))
-    notes = [verdict := _verdict(log_bf, error, reliable)]
-    notes += [
-        f"Dates over none, {', '.join(kind)}: ln Bayes factor {with_error(*row)}." for kind, row in table.iterrows()
-    ]
-    if tips.outlier.any():
-        notes.append(
-            f"Far from the line of distance against date: {listing(tips.index[tips.outlier])}. Check the dates."
+            for own in (dates, False)
         )
-    found = Comparison(found.entries, found.by, notes=(*notes, *found.notes), seed=found.seed)
-    return TemporalSignal(found, log_bf, error, table, reliable, tips, verdict)
+        pairs[clock, history] = with_dates, without
+    if not pairs:
+        raise ModselError("Give at least one clock and one tree prior.")
+    tips, models = root_to_tip(build_tree(alignment), dates), [one for pair in pairs.values() for one in pair]
+    found = compare(models, by="evidence", se=se, seed=seed, n_jobs=n_jobs, keep=keep, progress=progress)
+    return _result(found, pairs, tips)
