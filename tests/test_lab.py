@@ -121,6 +121,7 @@ def pixels(output):
         "prediction",
         "selection",
         "clades",
+        "dated_tips",
     ],
 )
 def test_a_slider_redraws_the_picture(lab, call):
@@ -128,7 +129,7 @@ def test_a_slider_redraws_the_picture(lab, call):
     before, source = pixels(output), picture(output).get_attribute("src")
     output.locator(".noUi-handle").first.press("ArrowRight")
     expect(picture(output)).not_to_have_attribute("src", source)
-    assert pixels(output) != before and re.search("exactly|Posterior probability", output.inner_text())
+    assert pixels(output) != before and re.search("exactly|Posterior probability|truly", output.inner_text())
 
 
 def test_a_typed_sequence(lab):
