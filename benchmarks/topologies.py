@@ -24,7 +24,6 @@ from modsel import phylo
 from modsel.phylo.read.unrooted_trees import from_edges
 from modsel.phylo.topologies import tree_sum
 from modsel.phylo.topologies.topology_prior import TopologyPrior, as_tree
-from modsel.phylo.topologies.tree_posterior import TreePosterior
 
 # MrBayes's steppingstone and VBPI-GNN, each with its spread over runs (Zhang, ICLR 2023).
 PUBLISHED = {
@@ -83,12 +82,12 @@ def published(options):
 
 def crippled(options):
     "Searches of two chains that are never heated, and so miss islands."
-    alignment, swept = phylo.read_alignment(options.folder / "DS1.fasta"), TreePosterior.swept
+    alignment, swept = phylo.read_alignment(options.folder / "DS1.fasta"), tree_sum.swept
 
-    def cold(self, trees, rng, betas=(1.0,)):
-        return swept(self, trees, rng, np.ones(np.shape(betas)))
+    def cold(posterior, trees, rng, betas=(1.0,)):
+        return swept(posterior, trees, rng, np.ones(np.shape(betas)))
 
-    with patch.object(tree_sum, "CHAINS", 2), patch.object(TreePosterior, "swept", cold):
+    with patch.object(tree_sum, "CHAINS", 2), patch.object(tree_sum, "swept", cold):
         for seed in range(1, options.runs + 1):
             found, _ = summed("JC", alignment, seed)
             row(seed, f"{found.log_z:.2f} ± {found.se:.2f}", found.method, " ".join(found.problems) or "reliable")

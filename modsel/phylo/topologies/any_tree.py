@@ -32,6 +32,43 @@ if TYPE_CHECKING:
     from pandas import Series
 
 # %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #b0397e35
+def _taxa_below(row: NDArray, place: int) -> NDArray:
+    "The taxa in the subtree that begins at a `place` of a `row`."
+    rest = row[place:]
+    surplus = np.cumsum(np.where(rest < 0, -1, 1))
+    subtree = rest[: np.argmax(surplus == 1) + 1]
+    return subtree[subtree >= 0]
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #885728cc
+def _clade_table(tips: NDArray, lengths: NDArray, keys: NDArray) -> dict[str, NDArray]:
+    "For each branch that any draw has, the most probable first: its taxa, its probability and its mean length."
+    from modsel.phylo.topologies.tree_posterior import links  # which imports numba
+
+    clades = links(tips, keys)[0]
+    _, first, index, counts = np.unique(clades.ravel(), return_index=True, return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    members = np.zeros((len(counts), len(keys)), bool)
+    for own, draw, place in zip(members, *np.unravel_index(first[order], clades.shape), strict=True):
+        own[_taxa_below(tips[draw], place)] = True
+    mean_lengths = np.bincount(index, lengths.ravel()) / counts
+    return dict(members=members, probabilities=counts[order] / len(clades), mean_lengths=mean_lengths[order])
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #dfc9c1b7
+def _consensus(taxa: tuple[str, ...], members: NDArray, probabilities: NDArray, mean_lengths: NDArray) -> Tree:
+    "The majority-rule tree of a table of clades."
+    rows = np.flatnonzero(probabilities > 0.5)
+    rows = rows[np.argsort(-members[rows].sum(axis=1), kind="stable")]
+    above, edges = np.zeros(len(taxa), int), []  # for each taxon, the lowest node so far that holds it
+    for node, row in enumerate(rows, len(taxa)):
+        inside = np.flatnonzero(members[row])
+        lower = int(inside[0]) if len(inside) == 1 else node
+        edges.append((lower, int(above[inside[0]]), float(row)))
+        above[inside] = node
+    tree = from_edges(taxa, edges)  # it reorders the branches, so each carries its row of the table as its length
+    rows = tree.lengths.astype(int)
+    return replace(tree, lengths=mean_lengths[rows], support=probabilities[rows], label="consensus")
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #35e3ce5e
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TreeEvidence(Evidence):
     """An evidence summed over topologies. Beyond what every `Evidence` has, it has `clades`, `consensus`, `trees` and these.
@@ -59,6 +96,7 @@ class TreeEvidence(Evidence):
     outside: float = np.nan
 
     def _need_draws(self) -> None:
+        "Refuse if the run was stopped before it had drawn any trees."
         if not len(self.probabilities):
             raise ModselError(f"The evidence of '{self.name}' has no posterior trees. {' '.join(self.problems)}")
 
@@ -84,51 +122,16 @@ class TreeEvidence(Evidence):
     def consensus(self) -> Tree:
         "The majority-rule tree, with mean lengths. Its `support` is each branch's probability."
         self._need_draws()
-        rows = np.flatnonzero(self.probabilities > 0.5)
-        rows = rows[np.argsort(-self.members[rows].sum(axis=1), kind="stable")]
-        above, edges = np.zeros(len(self.taxa), int), []
-        for node, row in enumerate(rows, len(self.taxa)):
-            inside = np.flatnonzero(self.members[row])
-            edges.append((int(inside[0]) if len(inside) == 1 else node, int(above[inside[0]]), float(row)))
-            above[inside] = node
-        tree = from_edges(self.taxa, edges)  # each branch's row stands in for its length
-        rows = tree.lengths.astype(int)
-        return replace(tree, lengths=self.mean_lengths[rows], support=self.probabilities[rows], label="consensus")
+        return _consensus(self.taxa, self.members, self.probabilities, self.mean_lengths)
 
     @property
     def trees(self) -> list[Tree]:
         "Draws from the posterior. They are not all independent."
         return [as_tree(self.taxa, *rows) for rows in zip(self.topologies, self.lengths, strict=True)]
 
-# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #550eeff2
-_KEPT_TREES, _KEPT_DRAWS = 1000, 4000
-
-
-def _summary(posterior: Any, draws: Any, rng: Generator) -> dict[str, Any]:
-    "The fields of a `TreeEvidence` that come from the `draws` of a `TreePosterior`."
-    from modsel.phylo.topologies.tree_posterior import links
-
-    clades, names = links(draws.tips, posterior.topologies.keys)[0], posterior.topologies.names
-    _, first, index, counts = np.unique(clades.ravel(), True, True, True)
-    order, members = np.argsort(-counts, kind="stable"), np.zeros((len(counts), len(names)), bool)
-    for own, row, place in zip(members, *np.unravel_index(first[order], clades.shape), strict=True):
-        rest = draws.tips[row, place:]
-        below = rest[: np.argmax(np.cumsum(np.where(rest < 0, -1, 1)) == 1) + 1]  # it ends when tips outnumber forks
-        own[below[below >= 0]] = True
-    kept = draws.take(rng.permutation(len(clades))[:_KEPT_DRAWS])
-    return dict(
-        members=members,
-        probabilities=counts[order] / len(clades),
-        mean_lengths=(np.bincount(index, draws.lengths.ravel()) / counts)[order],
-        topologies=kept.tips[:_KEPT_TREES].astype(np.int16),
-        lengths=kept.lengths[:_KEPT_TREES],
-        draws={"tree_length": kept.lengths.sum(axis=1)} | posterior.space.unpack(kept.x),
-    )
-
-# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #885728cc
-MOST_TAXA = 128  # the partial likelihoods are not rescaled
-_SHORTEST = 1e-26  # the start of the table that the moves read the prior from
-_MOST_BYTES = 4e9  # of partial likelihoods
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #cd39b88e
+MOST_TAXA = 128
+_MOST_BYTES = 4e9
 
 
 def check_taxa(
@@ -146,33 +149,58 @@ def check_memory(
     remedy: str = "Give a tree, or fewer sites.",  # And how it ends
 ) -> None:
     "Refuse a model whose partial likelihoods would not fit."
-    taxa = fixed.alignment.n_taxa
     parts = [part.alignment for part in fixed.likelihood.sites]
     cells = sum(
         len(part.patterns.counts) * one.categories for part, one in zip(parts, fixed.substitutions, strict=True)
     )
-    if (size := 5 * taxa * cells * max(part.n_states for part in parts) * 8) > _MOST_BYTES:
+    row_bytes = cells * max(part.n_states for part in parts) * 8
+    size = 5 * fixed.alignment.n_taxa * row_bytes
+    if size > _MOST_BYTES:
         raise ModselError(f"{asker} would need {size / 1e9:.0f} GB here, and the limit is 4. {remedy}")
 
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #4938561c
+_SHORTEST = 1e-26  # the start of the table
+_MOST_LOST = 1e-4  # of one branch's prior, below that
 
-def _check_size(fixed: TreeModel) -> None:
-    "Refuse a model that cannot be summed over trees."
-    check_taxa(fixed.alignment.n_taxa)
-    check_memory(fixed)
-    prior = fixed.priors["branch_lengths"]
-    if not isinstance(prior, CompoundDirichlet) and np.ndim(prior.logpdf(0.1)):
-        raise ModselError("With `AnyTree` the branches are not fixed, so `branch_lengths` takes one prior for all.")
+
+def _check_length_prior(prior: Any) -> None:
+    "Refuse a prior of the branch lengths that the chains over trees cannot follow."
     if isinstance(prior, CompoundDirichlet):
         lost = _SHORTEST ** (prior.concentration * min(prior.internal, 1))
+    elif np.ndim(prior.logpdf(0.1)):
+        raise ModselError("With `AnyTree` the branches are not fixed, so `branch_lengths` takes one prior for all.")
     else:
         lost = (prior.cdf(_SHORTEST) - prior.cdf(0)) / prior.sf(0)
-    if lost > 1e-4:
+    if lost > _MOST_LOST:
         raise ModselError(
             f"The prior of `branch_lengths` puts weight below {_SHORTEST:g}, where the chains over trees do not go. "
             "Give it a larger shape or concentration."
         )
 
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #988d5706
+_KEPT_TREES, _KEPT_DRAWS = 1000, 4000
 
+
+def _findings(posterior: Any, latest: Any, rng: Generator) -> dict[str, Any]:
+    "The fields of a `TreeEvidence` that come from the `latest` round on a `TreePosterior`."
+    from modsel.phylo.topologies.tree_posterior import stacked
+
+    if latest is None:
+        return dict(log_z=np.nan, se=np.inf)
+    draws = stacked([run.draws for run in latest.halves])
+    kept = draws.take(rng.permutation(len(draws.tips))[:_KEPT_DRAWS])
+    return dict(
+        log_z=latest.estimate.log_z,
+        se=latest.estimate.se,
+        checks=latest.checks,
+        outside=latest.outside,
+        topologies=kept.tips[:_KEPT_TREES].astype(np.int16),
+        lengths=kept.lengths[:_KEPT_TREES],
+        draws={"tree_length": kept.lengths.sum(axis=1)} | posterior.space.unpack(kept.x),
+        **_clade_table(draws.tips, draws.lengths, posterior.topologies.keys),
+    )
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #4c98551f
 class AnyTreeModel(StatisticalModel):
     """A substitution model whose tree is unknown. Make one with `model` and `AnyTree`.
 
@@ -193,13 +221,20 @@ class AnyTreeModel(StatisticalModel):
 
     def __init__(self, fixed: TreeModel, hypothesis: AnyTree, name: str) -> None:
         self.fixed, self.hypothesis, self.name = fixed.integrand(), hypothesis, name
-        _check_size(self.fixed)
+        check_taxa(self.fixed.alignment.n_taxa)
+        check_memory(self.fixed)
+        _check_length_prior(self.fixed.priors["branch_lengths"])
         self.topologies = TopologyPrior(hypothesis, fixed.tree.names)
         self.alignment, self.observations, self.priors = fixed.alignment, fixed.observations, self.fixed.priors
-        count = self.topologies.count
-        self._size = f"{count:,}" if count < 10**7 else times(-self.topologies.log_probability)
-        own = f"The prior is uniform on {hypothesis}: {self._size} unrooted topolog{'y' if count == 1 else 'ies'}."
+        noun = "topology" if self.topologies.count == 1 else "topologies"
+        own = f"The prior is uniform on {hypothesis}: {self._size} unrooted {noun}."
         self.notes = (*(note for note in self.fixed.notes if note != CONDITIONAL), own)
+
+    @property
+    def _size(self) -> str:
+        "The number of topologies, in full unless it is long."
+        count = self.topologies.count
+        return f"{count:,}" if count < 10**7 else times(-self.topologies.log_probability)
 
     @cached_property
     def space(self) -> Space:
@@ -229,24 +264,19 @@ class AnyTreeModel(StatisticalModel):
 
     def integrate(self, method: Any, se: float, rng: Generator, n_jobs: int, progress: Progress | None) -> TreeEvidence:
         "The evidence to within `se`, in one process whatever `n_jobs` is. Only `Automatic` can be the `method`."
-        from modsel.phylo.topologies.tree_posterior import TreePosterior, stacked
+        from modsel.phylo.topologies.tree_posterior import TreePosterior
         from modsel.phylo.topologies.tree_sum import sum_over_trees  # numba takes a second to import
 
-        if not isinstance(method := method or Automatic(), Automatic):
+        method = method or Automatic()
+        if not isinstance(method, Automatic):
             raise ModselError(
                 f"'{self.name}' has its own estimator. Only `Automatic(budget=..., seconds=...)` sets its limits."
             )
         posterior = TreePosterior(self.fixed, self.topologies, rng, method.budget, method.seconds or np.inf)
         latest, searches, problems = sum_over_trees(posterior, rng, se, progress)
-        own: dict[str, Any] = dict(log_z=np.nan, se=np.inf)
-        if latest:
-            own = _summary(posterior, stacked([run.draws for run in latest.halves]), rng)
-            own |= dict(
-                log_z=latest.estimate.log_z, se=latest.estimate.se, checks=latest.checks, outside=latest.outside
-            )
         return TreeEvidence(
             **self.labels(),
-            **own,
+            **_findings(posterior, latest, rng),
             method=f"bridge sampling over trees, after {searches} independent searches",
             problems=tuple(problems),
             notes=self.notes,

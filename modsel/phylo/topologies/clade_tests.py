@@ -70,14 +70,17 @@ class CladeTest:
     def _repr_html_(self) -> str:
         return self.comparison._repr_html_()
 
-
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #b14e8aa4
 def _chance(log_odds: float) -> str:
     "A probability in figures, however near it is to 0 or 1."
+    if np.isnan(log_odds):
+        return "unknown"
     if abs(log_odds) < log(1000):
         return f"{1 / (1 + np.exp(-log_odds)):.3f}"
-    return "unknown" if np.isnan(log_odds) else "1 - " * (log_odds > 0) + times(-abs(log_odds))
+    distance = times(-abs(log_odds))
+    return f"1 - {distance}" if log_odds > 0 else distance
 
-# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #30c13d97
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #353685c0
 @recorded
 def clade_test(
     substitution: str | Sequence[str],
@@ -119,14 +122,14 @@ def clade_test(
         for name, tree in sides.items()
     ]
     both = compare(models, se=se, seed=seed, n_jobs=n_jobs, keep=keep, progress=progress)
-    if failures := [text for entry in both.entries for text in entry.failures]:
-        raise ModselError(failures[0])
-    (having, lacking), counts = (both.evidences[name] for name in sides), [one.topologies.count for one in models]
-    log_bf, error, before = (
-        having.log_z - lacking.log_z,
-        float(np.hypot(having.se, lacking.se)),
-        log(counts[0]) - log(counts[1]),
-    )
+    for entry in both.entries:
+        if entry.failures:
+            raise ModselError(entry.failures[0])
+
+    having, lacking = (both.evidences[name] for name in sides)
+    log_bf, error = having.log_z - lacking.log_z, float(np.hypot(having.se, lacking.se))
+    counts = [one.topologies.count for one in models]
+    before = log(counts[0]) - log(counts[1])  # the prior log odds
     note = (
         f"Under {substitution}, with prior odds that make all topologies equally probable, the clade's probability goes from "
         f"{_chance(before)} to {_chance(before + log_bf)}. The ln Bayes factor of monophyly is {with_error(log_bf, error)}."
@@ -136,7 +139,15 @@ def clade_test(
     probability = clade_probability(log_bf, *counts)
     return CladeTest(shown, log_bf, error, before + log_bf, probability, having.reliable and lacking.reliable)
 
-# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #f6268dd9
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #67233413
+def _labels(trees: Sequence[Tree]) -> list[str]:
+    "The trees' own labels if they tell them apart, or else their numbers."
+    labels = [tree.label for tree in trees]
+    if all(labels) and len(set(labels)) == len(labels):
+        return labels
+    return [f"tree {number}" for number in range(1, len(trees) + 1)]
+
+
 def tree_tests(
     substitution: str | Sequence[str],
     alignment: Alignment,
@@ -176,14 +187,13 @@ def tree_tests(
     if not isinstance(trees, list | tuple) or len(trees) < 2 or not all(isinstance(tree, Tree) for tree in trees):
         raise ModselError("`tree_tests` takes a list of two or more trees, such as `read_trees` gives.")
     check_count("replicates", replicates)
-    models, seed = [model(substitution, alignment, tree, partitions=partitions) for tree in trees], fix_seed(seed)
-    labels = [tree.label for tree in trees]
-    labels = labels if all(labels) and len(set(labels)) == len(labels) else [f"tree {n + 1}" for n in range(len(trees))]
+    models = [model(substitution, alignment, tree, partitions=partitions) for tree in trees]
+    labels, seed = _labels(trees), fix_seed(seed)
     with one_thread():
-        if unsettled := [label for label, one in zip(labels, models, strict=True) if not one.mle.converged]:
-            raise ModselError(f"The fit on {unsettled[0]} has not converged, so it cannot be tested.")
-        table = pd.DataFrame(
-            topology_tests(models, np.random.default_rng(seed), replicates), pd.Index(labels, name="tree")
-        )
+        for label, one in zip(labels, models, strict=True):
+            if not one.mle.converged:
+                raise ModselError(f"The fit on {label} has not converged, so it cannot be tested.")
+        columns = topology_tests(models, np.random.default_rng(seed), replicates)
+    table = pd.DataFrame(columns, pd.Index(labels, name="tree"))
     table.attrs = dict(seed=seed, notes=list(dict.fromkeys(note for one in models for note in one.notes)))
     return table
