@@ -21,6 +21,9 @@ from ..model.special_values import find_nesting
 from ..model.protocol import HasNesting
 
 # %% ../../../nbs/core/compare/02_factors.ipynb #deed6fbf
+_EQUAL = 1e-9  # two exact evidences that differ by less differ by rounding
+
+
 @dataclass(frozen=True, repr=False)
 class BayesFactor:
     """The evidence of one model over that of another. `bayes_factor` makes one.
@@ -49,7 +52,7 @@ class BayesFactor:
     @property
     def resolved(self) -> bool:
         "Whether it is clear, beyond the Monte Carlo error, which model is ahead."
-        return self.reliable and bool(abs(self.log_bf) > RESOLVED * self.se + 1e-9)
+        return self.reliable and bool(abs(self.log_bf) > RESOLVED * self.se + _EQUAL)
 
     def __repr__(self) -> str:
         a, b = self.names
@@ -99,13 +102,24 @@ class RatioTest:
         )
         return "\n".join([line, *remarks((), self.notes)])
 
-# %% ../../../nbs/core/compare/02_factors.ipynb #ab5db495
-_UNVERIFIED = (
-    "It could not be verified that the models are nested. The test assumes so, and that no parameter is tested on a "
-    "bound: if some are, say how many with `boundary=`."
-)
+# %% ../../../nbs/core/compare/02_factors.ipynb #a70e79eb
+def comparable(fit: Fit) -> Fit:
+    "`fit` on its model's accurate likelihood."
+    return fit.accurate or fit
 
 
+def _scored_alike(null: Fit, alternative: Fit) -> tuple[Fit, Fit]:
+    "The two on their accurate likelihoods. Refuses one that has no marginal likelihood."
+    null = comparable(null)
+    alternative = at_least(comparable(alternative), [null])
+    for one in (null, alternative):
+        if not one.marginal:
+            raise ModselError(
+                f"The objective of '{one.name}' is joint or conditional, so it cannot be tested. Use the evidence."
+            )
+    return null, alternative
+
+# %% ../../../nbs/core/compare/02_factors.ipynb #4c8bc601
 def _boundary(null: Fit, alternative: Fit) -> int | None:
     "How many parameters `null` holds on a boundary of `alternative`, or None if that is unknown."
     if null.model is not None and alternative.model is not None:
@@ -114,22 +128,47 @@ def _boundary(null: Fit, alternative: Fit) -> int | None:
                 f"'{alternative.name}' adds a discrete parameter, for which the chi-squared distribution does not hold. "
                 "Compare the two by their evidence."
             )
-        own = isinstance(null.model, HasNesting)
-        return null.model.nesting(alternative.model) if own else find_nesting(null, alternative.model)
-    fixed = [name for name in null.params if not np.any(null.se.get(name, 1))]
-    if doubtful := [name for name in alternative.bounded if name in fixed or name not in null.params]:
+        if isinstance(null.model, HasNesting):
+            return null.model.nesting(alternative.model)
+        return find_nesting(null, alternative.model)
+    fixed = [name for name in null.params if not np.any(null.se.get(name, 1))]  # these have an error of zero
+    doubtful = [name for name in alternative.bounded if name in fixed or name not in null.params]
+    if doubtful:
         raise BoundaryUnknown(
             f"A loaded fit has no model, so it is unknown whether '{null.name}' holds {', '.join(doubtful)} on a bound. "
             "Say how many parameters it holds on a bound, as a variance at 0 is: `lrt(null, alternative, boundary=...)`."
         )
     return None
 
+# %% ../../../nbs/core/compare/02_factors.ipynb #ed8a4858
+_UNVERIFIED = (
+    "It could not be verified that the models are nested. The test assumes so, and that no parameter is tested on a "
+    "bound: if some are, say how many with `boundary=`."
+)
 
-def comparable(fit: Fit) -> Fit:
-    "`fit` on its model's accurate likelihood."
-    return fit.accurate or fit
 
-# %% ../../../nbs/core/compare/02_factors.ipynb #56628c2b
+def _settled_boundary(null: Fit, alternative: Fit, given: int | None) -> tuple[int, list[str]]:
+    "How many parameters to test as on a boundary, and a note if that is only assumed."
+    df = alternative.k - null.k
+    if given is not None:
+        check_count("boundary", given, least=0)
+        if given > df:
+            raise ModselError(f"`boundary` is {given}, but only {df} parameters are tested.")
+    try:
+        found = _boundary(null, alternative)
+    except NotNested as why:
+        raise not_nested(null, alternative, str(why)) from None
+    except BoundaryUnknown:
+        if given is None:
+            raise
+        found = None
+    if given is not None:
+        return given, []
+    if found is None:
+        return 0, [_UNVERIFIED]
+    return min(found, df), []
+
+# %% ../../../nbs/core/compare/02_factors.ipynb #21d5cde3
 ROUNDING = 0.02  # of a log-likelihood, by which a converged search may fall short of its peak
 
 
@@ -138,28 +177,11 @@ def nested_pair(null: Any, alternative: Any, boundary: int | None = None) -> tup
     if not (isinstance(null, Fit) and isinstance(alternative, Fit)):
         raise ModselError("A likelihood-ratio test takes two fits: `lrt(fit(null), fit(alternative))`.")
     notes = check_same_data([null, alternative])
-    if (df := alternative.k - null.k) <= 0:
-        raise not_nested(
-            null, alternative, f"it has {null.k} parameters to {alternative.k}, and the simpler goes first"
-        )
-    null = comparable(null)
-    alternative = at_least(comparable(alternative), [null])
-    for one in (null, alternative):
-        if not one.marginal:
-            raise ModselError(
-                f"The objective of '{one.name}' is joint or conditional, so it cannot be tested. Use the evidence."
-            )
-    if boundary is not None:
-        check_count("boundary", boundary, least=0)
-        if boundary > df:
-            raise ModselError(f"`boundary` is {boundary}, but only {df} parameters are tested.")
-    try:
-        known = _boundary(null, alternative)
-    except NotNested as why:
-        raise not_nested(null, alternative, str(why)) from None
-    except BoundaryUnknown:
-        if (known := boundary) is None:
-            raise
+    if alternative.k <= null.k:
+        why = f"it has {null.k} parameters to {alternative.k}, and the simpler goes first"
+        raise not_nested(null, alternative, why)
+    null, alternative = _scored_alike(null, alternative)
+    boundary, assumed = _settled_boundary(null, alternative, boundary)
     for one in (null, alternative):
         if not one.converged:
             raise ModselError(
@@ -167,6 +189,5 @@ def nested_pair(null: Any, alternative: Any, boundary: int | None = None) -> tup
             )
     if alternative.loglik < null.loglik - ROUNDING - RESOLVED * np.hypot(null.loglik_se, alternative.loglik_se):
         raise not_nested(null, alternative, "that fits worse")
-    notes += [_UNVERIFIED] * (known is None and boundary is None)
-    alternative = replace(alternative, notes=tuple(dict.fromkeys([*null.notes, *alternative.notes, *notes])))
-    return null, alternative, min(known or 0, df) if boundary is None else boundary
+    all_notes = dict.fromkeys([*null.notes, *alternative.notes, *notes, *assumed])
+    return null, replace(alternative, notes=tuple(all_notes)), boundary

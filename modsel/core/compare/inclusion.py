@@ -34,19 +34,61 @@ def term_table(terms: Sequence[str], prior: NDArray, log_posterior: NDArray, se:
     return pd.DataFrame(columns | factors, pd.Index(terms, name="term"))
 
 # %% ../../../nbs/core/compare/04_inclusion.ipynb #2558e9f4
+_MOST_NAMED = 20  # terms of one strength in a sentence
+
+
+def _stance(log_bf: float) -> str:
+    "What the data do to a term."
+    if strength(log_bf) == "weak":
+        return "leave open"
+    return "support" if log_bf > 0 else "speak against"
+
+
+def _by_strength(log_bf: Mapping[str, float]) -> str:
+    "A list of terms, in which those of one strength stand together."
+    groups: dict[str, list[str]] = {}
+    for term in sorted(log_bf, key=lambda term: -abs(log_bf[term])):
+        groups.setdefault(strength(log_bf[term]), []).append(term)
+    parts = []
+    for how, terms in groups.items():
+        names = listed(terms, most=_MOST_NAMED)
+        parts.append(names if how == "weak" else f"{names} ({how} evidence)")
+    return "; ".join(parts)
+
+
 def sorted_terms(log_bf: Mapping[str, float]) -> list[str]:
     "Sentences that say which terms the data support, which they speak against, and which they leave open."
-    kinds: dict[str, dict[str, list[str]]] = {"support": {}, "speak against": {}, "leave open": {}}
-    for term, value in sorted(log_bf.items(), key=lambda item: -abs(item[1])):
-        kind = "leave open" if strength(value) == "weak" else "support" if value > 0 else "speak against"
-        kinds[kind].setdefault(strength(value), []).append(term)
-    sentences = [] if kinds["support"] else ["The data support no term."]
-    for kind, found in kinds.items():
-        parts = [listed(terms, most=20) + f" ({how} evidence)" * (how != "weak") for how, terms in found.items()]
-        sentences += [f"{'They' if sentences else 'The data'} {kind} {'; '.join(parts)}."] * bool(parts)
+    sentences: list[str] = []
+    for stance in ("support", "speak against", "leave open"):
+        own = {term: value for term, value in log_bf.items() if _stance(value) == stance}
+        if own:
+            subject = "They" if sentences else "The data"
+            sentences.append(f"{subject} {stance} {_by_strength(own)}.")
+        elif stance == "support":
+            sentences.append("The data support no term.")
     return sentences
 
-# %% ../../../nbs/core/compare/04_inclusion.ipynb #c555614a
+# %% ../../../nbs/core/compare/04_inclusion.ipynb #3289eca5
+_MOST_IN_FULL = 1e15  # beyond which a float does not hold every digit of a count
+
+
+def _best_sentence(name: str, share: float, size: int, by: str) -> str:
+    "Which model is the best of `size`, and what `share` of the weight it has."
+    held = "too small a share of the weight to measure" if np.isnan(share) else f"{100 * share:.3g}% of the weight"
+    count = f"{size:,}" if size < _MOST_IN_FULL else f"{size:.2g}"
+    return f"The best of {count} models by {CRITERIA[by]} is {name}, with {held}."
+
+
+def _printed_terms(terms: "DataFrame") -> list[list[str]]:
+    "The table of `terms` as text, under its headings."
+    lines = [["", "prior", "inclusion", "se", "ln BF", "matched"]]
+    for term, *values in terms.itertuples():
+        digits = 3, 3, 3, 2, 2
+        cells = ["-" if np.isnan(x) else f"{x:z.{own}f}" for x, own in zip(values, digits, strict=True)]
+        lines.append([" ".join(term.split()), *cells])
+    return lines
+
+# %% ../../../nbs/core/compare/04_inclusion.ipynb #9127106b
 _PRINTED = 10  # models, in a terminal
 
 
@@ -90,21 +132,26 @@ class SubsetComparison(Comparison):
         mixture: Any = None,
     ) -> None:
         super().__init__(entries, by, prior_odds, notes, seed)
-        self.terms, self.models, self.log_total, self.size, self.failed = terms, models, log_total, size, failed
+        self.terms, self.models = terms, models
+        self.log_total, self.size, self.failed = log_total, size, failed
         self.problems, self.procedure, self._mixture = tuple(problems), procedure, mixture
-        if coefficients is not None:
+        if coefficients is not None:  # from a file
             self.coefficients = coefficients
 
     def scores(self, by: str) -> NDArray:
         "Each listed model's score `by` a criterion. The prior over models is in those by the evidence and by BIC."
-        return super().scores(by) + (by == "bic") * np.log([self.prior_odds[entry.name] for entry in self.entries])
+        if by == "bic":  # a plain comparison puts the prior only in the evidence
+            return super().scores(by) + np.log([self.prior_odds[entry.name] for entry in self.entries])
+        return super().scores(by)
 
     def weights(self, by: str) -> NDArray:
         "Each listed model's share of the whole space, which is known only `by` the criterion that ranked it."
         if by in PREDICTIVE:
             return super().weights(by)
+        if by != self.by:
+            return np.full(len(self.entries), np.nan)
         flat = 0.0 if by in ("evidence", "bic") else np.log(float(self.size))  # which the total has as its prior
-        return np.exp(self.scores(by) - flat - (self.log_total if by == self.by else np.nan))
+        return np.exp(self.scores(by) - flat - self.log_total)
 
     @property
     def resolved(self) -> bool:
@@ -114,12 +161,10 @@ class SubsetComparison(Comparison):
     @property
     def verdict(self) -> str:
         "Which terms the data support, speak against and leave open, and how much of the weight the best model has."
-        sentences = ["Unresolved: the sums over the models have a problem, so what follows is in doubt."]
-        sentences = sentences * bool(self.problems) + sorted_terms(self.terms.log_bf.dropna().to_dict())
-        share = self.models.weight.iloc[0]
-        held = "too small a share of the weight to measure" if np.isnan(share) else f"{100 * share:.3g}% of the weight"
-        count = f"{self.size:,}" if self.size < 1e15 else f"{self.size:.2g}"
-        return " ".join([*sentences, f"The best of {count} models by {CRITERIA[self.by]} is {self.best}, with {held}."])
+        sentences = sorted_terms(self.terms.log_bf.dropna().to_dict())
+        if self.problems:
+            sentences.insert(0, "Unresolved: the sums over the models have a problem, so what follows is in doubt.")
+        return " ".join([*sentences, _best_sentence(self.best, self.models.weight.iloc[0], self.size, self.by)])
 
     @property
     def remarks(self) -> list[str]:
@@ -128,19 +173,14 @@ class SubsetComparison(Comparison):
 
     def printed(self, rows: int | None = None) -> dict[str, list[list[str]]]:
         "The terms, and then the best `rows` models."
-        terms = [["", "prior", "inclusion", "se", "ln BF", "matched"]]
-        for term, *values in self.terms.itertuples():
-            cells = (
-                "-" if np.isnan(x) else f"{x:z.{digits}f}" for x, digits in zip(values, (3, 3, 3, 2, 2), strict=True)
-            )
-            terms.append([" ".join(term.split()), *cells])
-        return {"term": terms} | super().printed(rows)
+        return {"term": _printed_terms(self.terms)} | super().printed(rows)
 
     def text(self, rows: int | None = _PRINTED) -> str:
         "The terms, the best `rows` models, the verdict and the remarks."
         return super().text(rows)
 
     def _averaged(self, what: str) -> Any:
+        "The mixture. Refuses `what` if there is none."
         if self._mixture is None:
             raise ModselError(f"{what} needs the models, which are code and are not saved. Compare the space again.")
         return self._mixture
@@ -229,5 +269,6 @@ class SubsetComparison(Comparison):
         return plot_terms(self)
 
     def record(self) -> dict[str, Any]:
+        "What a saved file holds."
         own = "entries by prior_odds notes seed terms models log_total size failed problems procedure recipe".split()
         return {key: getattr(self, key) for key in own} | {"coefficients": self.coefficients_if_any()}
