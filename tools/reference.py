@@ -34,7 +34,10 @@ TASKS = {
     "Choose how a study is fitted": [
         f"mixed/population/{name}" for name in ("subject_integrals", "methods", "saem", "bayes")
     ],
-    "Check a study's fit": ["mixed/shared/", "mixed/population/subjects", "mixed/population/covariates"],
+    "Check a study's fit": [
+        "mixed/shared/",
+        *(f"mixed/population/{name}" for name in ("subjects", "subject_plots", "covariate_search")),
+    ],
     "Explore in Jupyter": ["explore/"],
     "Try the bundled data": ["core/data", "mixed/examples"],
 }

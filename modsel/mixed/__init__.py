@@ -20,10 +20,10 @@ from .population.bayes import BayesMCMC
 from .population.subjects import approximation_errors, influence
 from .shared.residuals import residuals
 from .population.odes import ode
-from .population.subjects import plot_approximations, plot_etas, plot_individuals, plot_influence
+from .population.subject_plots import plot_approximations, plot_etas, plot_individuals, plot_influence
 from .shared.residuals import plot_fit
 from .shared.resampling import bootstrap
-from .population.covariates import compare_hybrid, search
+from .population.covariate_search import compare_hybrid, search
 from .shared.resampling import simulate, vpc
 from .population.saem import SAEM
 from .read.datasets import Data, read_data
