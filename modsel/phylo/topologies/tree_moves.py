@@ -14,7 +14,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ...core.base.compiled import compiled
-from .tree_messages import FIRST_TIP, ONES, Workspace, processes, send, workspace  # noqa: F401
+from .tree_messages import FIRST_TIP, ONES, Workspace, send
 
 # %% ../../../nbs/phylo/topologies/01_tree_moves.ipynb #3ed0dad9
 class Ends(NamedTuple):

@@ -15,7 +15,7 @@ from .forecasts import Tables, log_q
 from .rooted_topologies import Taxa
 from .time_trees import NODE, read_row, sister_of, survey
 from .tree_priors import RATE, log_prior
-from ..tree_moves import FIRST_TIP, ONES, send
+from ..tree_messages import FIRST_TIP, ONES, send
 
 # %% ../../../../nbs/phylo/topologies/dated/06_rooted_densities.ipynb #13bdb9b8
 @njit

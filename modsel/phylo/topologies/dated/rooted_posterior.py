@@ -22,7 +22,7 @@ from .forecasts import draw_times, draw_topologies
 from .rooted_densities import densities
 from .rooted_topologies import RootedTopologies
 from .tree_priors import BIRTH, GROWTH, POPULATION, RATE, RATE_SD, draw_from_prior
-from ..tree_moves import processes, workspace
+from ..tree_messages import processes, workspace
 from ..tree_posterior import Metered, links
 
 # %% ../../../../nbs/phylo/topologies/dated/08_rooted_posterior.ipynb #2a3364c1
