@@ -14,7 +14,8 @@ from typing import Any
 from ..core.model.calls import recorded
 from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
-from .draws import FromDraws, evidence_from_draws
+from .from_draws import FromDraws
+from .log_density import evidence_from_draws
 from .stones.evidence import evidence_from_stones, read_stones
 from .statsmodels.fits import from_statsmodels
 from .prior_transform import from_prior_transform
@@ -76,4 +77,8 @@ def adopt(
 ) -> Any:
     "`item`, or our own model or fit for it if it is PyMC's or statsmodels'."
     packages = {kind.__module__.partition(".")[0] for kind in type(item).__mro__}
-    return from_pymc(item) if "pymc" in packages else from_statsmodels(item) if "statsmodels" in packages else item
+    if "pymc" in packages:
+        return from_pymc(item)
+    if "statsmodels" in packages:
+        return from_statsmodels(item)
+    return item
