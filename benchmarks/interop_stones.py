@@ -9,7 +9,7 @@ import numpy as np
 from scipy import signal
 
 import modsel as ms
-from modsel.interop.stones.evidence import evidence_from_runs
+from modsel.interop.stones.ladder import evidence_from_runs
 from modsel.interop.stones.logs import read_mrbayes
 from modsel.interop.stones.logs import LadderRun
 
