@@ -24,7 +24,8 @@ from .population.subject_plots import plot_approximations, plot_etas, plot_indiv
 from .shared.residuals import plot_fit
 from .shared.resampling import bootstrap
 from .population.covariate_search import compare_hybrid, search
-from .shared.resampling import simulate, vpc
+from .shared.resampling import simulate
+from .shared.predictive_check import vpc
 from .population.saem import SAEM
 from .read.datasets import Data, read_data
 from .families.counts import Bernoulli, Binomial, Poisson

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PROBABILITY_LINKS', 'POWER_LINKS', 'UNIFORM', 'Features', 'FAMILIES', 'ProbabilityLink', 'PowerLink', 'Mean',
-           'as_mean', 'named_links', 'Distribution', 'positive']
+           'as_mean', 'named_links', 'positive', 'Distribution']
 
 # %% ../../../nbs/mixed/families/00_distributions.ipynb #89a0d023
 from collections.abc import Callable
@@ -31,35 +31,41 @@ class ProbabilityLink:
         "The probability."
         return np.exp(self.tails(eta)[0])
 
-
+# %% ../../../nbs/mixed/families/00_distributions.ipynb #9e243439
 def _logistic_tails(eta: NDArray) -> tuple[NDArray, NDArray]:
+    "ln F and ln(1 − F) of the logistic. The exponent is never positive, so nothing overflows."
     shared = np.log1p(np.exp(-abs(eta)))
     return np.minimum(eta, 0) - shared, -np.maximum(eta, 0) - shared
 
 
 PROBABILITY_LINKS = {
     "logit": ProbabilityLink(
-        special.logit, _logistic_tails, lambda eta: (np.add(*_logistic_tails(eta)), -np.tanh(eta / 2)), np.pi / 3**0.5
+        link=special.logit,
+        tails=_logistic_tails,
+        density=lambda eta: (np.add(*_logistic_tails(eta)), -np.tanh(eta / 2)),
+        spread=np.pi / 3**0.5,
     ),
     "probit": ProbabilityLink(
-        special.ndtri,
-        lambda eta: (special.log_ndtr(eta), special.log_ndtr(-eta)),
-        lambda eta: (-(eta**2 + np.log(2 * np.pi)) / 2, -eta),
-        1.0,
+        link=special.ndtri,
+        tails=lambda eta: (special.log_ndtr(eta), special.log_ndtr(-eta)),
+        density=lambda eta: (-(eta**2 + np.log(2 * np.pi)) / 2, -eta),
+        spread=1.0,
     ),
     "cloglog": ProbabilityLink(
-        lambda p: np.log(-np.log1p(-p)),
-        lambda eta: (np.log(-np.expm1(-np.exp(eta))), -np.exp(eta)),
-        lambda eta: (eta - np.exp(eta), -np.expm1(eta)),
-        np.pi / 6**0.5,
+        link=lambda p: np.log(-np.log1p(-p)),
+        tails=lambda eta: (np.log(-np.expm1(-np.exp(eta))), -np.exp(eta)),
+        density=lambda eta: (eta - np.exp(eta), -np.expm1(eta)),
+        spread=np.pi / 6**0.5,
     ),
     "cauchit": ProbabilityLink(
-        lambda p: np.tan(np.pi * (p - 0.5)),
-        lambda eta: (np.log(np.arctan2(1, -eta) / np.pi), np.log(np.arctan2(1, eta) / np.pi)),
-        lambda eta: (-np.log(np.pi * (1 + eta**2)), -2 * eta / (1 + eta**2)),
-        1.5,  # a normal with the same quartiles
+        link=lambda p: np.tan(np.pi * (p - 0.5)),
+        tails=lambda eta: (np.log(np.arctan2(1, -eta) / np.pi), np.log(np.arctan2(1, eta) / np.pi)),
+        density=lambda eta: (-np.log(np.pi * (1 + eta**2)), -2 * eta / (1 + eta**2)),
+        spread=1.5,  # a normal with the same quartiles
     ),
-    "log": ProbabilityLink(np.log, lambda eta: (eta, np.log(-np.expm1(eta))), lambda eta: (eta, 1.0), 1.0),
+    "log": ProbabilityLink(
+        link=np.log, tails=lambda eta: (eta, np.log(-np.expm1(eta))), density=lambda eta: (eta, 1.0), spread=1.0
+    ),
 }
 
 # %% ../../../nbs/mixed/families/00_distributions.ipynb #7aa3d5fc
@@ -100,6 +106,7 @@ class Mean:
 
     @cached_property
     def value(self) -> NDArray:
+        "μ."
         return self.link.mean(self.eta)
 
     @cached_property
@@ -117,7 +124,7 @@ class Mean:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
         return np.asarray(self.value, dtype, copy=copy)
 
-
+# %% ../../../nbs/mixed/families/00_distributions.ipynb #580550d8
 UNIFORM = ProbabilityLink(lambda p: p, lambda p: (np.log(p), np.log1p(-p)), lambda p: (0 * p, 0.0), 12**-0.5)
 
 
@@ -130,7 +137,12 @@ def named_links(names: str, known: dict[str, Any]) -> dict[str, Any]:
     "Some of the `known` links, in the order of their `names`."
     return {name: known[name] for name in names.split()}
 
-# %% ../../../nbs/mixed/families/00_distributions.ipynb #580550d8
+
+def positive(value: ArrayLike) -> NDArray:
+    "`value`, or NaN where it is not above zero, which makes the likelihood impossible there."
+    return np.where(np.greater(value, 0), value, np.nan)
+
+# %% ../../../nbs/mixed/families/00_distributions.ipynb #0218e483
 Features = list[tuple[Any, Any]]
 FAMILIES: dict[str, type["Distribution"]] = {}  # by the names that a formula takes
 
@@ -191,19 +203,15 @@ class Distribution:
     @classmethod
     def of_formula(cls, mean: Mean, own: NDArray, size: Any) -> "Distribution":
         "The distribution at a formula's `mean`. `own` has a column for each other parameter, and `size` is the trials or weights."
-        return cls(mean, *[own] * bool(cls.dispersion))  # type: ignore[call-arg]
+        others = [own] if cls.dispersion else []
+        return cls(mean, *others)  # type: ignore[call-arg]
 
     @classmethod
     def linked(cls, y: NDArray, link: Any, size: Any) -> NDArray:
         "The responses `y` on the scale of η, roughly, for a formula's starting values."
-        return link.link(y + 0.5 * cls.discrete)
+        return link.link(y + 0.5 if cls.discrete else y)  # a count of zero has no log
 
     @classmethod
     def rough(cls, y: NDArray, link: Any, size: Any, variance: float) -> NDArray:
         "Starting values of `own`, if `linked` has this `variance` about the fixed effects."
-        return np.ones(int(bool(cls.dispersion)))
-
-
-def positive(value: ArrayLike) -> NDArray:
-    "`value`, or NaN where it is not above zero, which makes the likelihood impossible there."
-    return np.where(np.greater(value, 0), value, np.nan)
+        return np.ones(1 if cls.dispersion else 0)

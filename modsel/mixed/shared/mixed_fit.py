@@ -39,10 +39,12 @@ LEAST_ROOM = 1e-4  # of the distance from the model's own start to its nearer bo
 
 
 def _can_start(parameter: Parameter, value: float) -> bool:
-    new, old = (min(x - parameter.low, parameter.high - x) for x in (value, parameter.start))
-    return not parameter.fixed and new >= LEAST_ROOM * old
+    "Whether a search for `parameter` can begin at `value`."
+    room = min(value - parameter.low, parameter.high - value)
+    usual_room = min(parameter.start - parameter.low, parameter.high - parameter.start)
+    return not parameter.fixed and room >= LEAST_ROOM * usual_room
 
-
+# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #0f2427d2
 class MixedModel(StatisticalModel):
     "A model with random effects: that of a formula, or of a function."
 
@@ -69,7 +71,9 @@ class MixedModel(StatisticalModel):
         "What `mixed.simulate` returns: data drawn by `rng` at `params`, and censored at `lloq`."
 
     def _parameter(self, name: str) -> Parameter:
-        if not isinstance(found := self.priors.get(name), Parameter):
+        "The parameter of this `name`. Any other name is refused."
+        found = self.priors.get(name)
+        if not isinstance(found, Parameter):
             own = [key for key, one in self.priors.items() if isinstance(one, Parameter)]
             raise ModselError(f"There is no parameter `{name}`. The parameters are: {', '.join(own)}.")
         return found
@@ -134,10 +138,16 @@ class MixedModel(StatisticalModel):
         known = {name: p for name, p in self.priors.items() if name in params}
         return self.starting(**{name: params[name] for name, p in known.items() if _can_start(p, params[name])})
 
-# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #21c67395
+# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #501c8e32
+def _check_level(name: str, level: Any) -> None:
+    "Refuse a `level` that is no probability."
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise ModselError(f"`{name}` must be a probability between 0 and 1, such as 0.95, not {level!r}.")
+
+
 @dataclass(frozen=True)
 class Forecast:
-    "What `MixedFit.predict` was asked for, which describes these."
+    "The options of `MixedFit.predict`, which describes them."
 
     random: bool = True
     interval: float | None = 0.95
@@ -167,11 +177,6 @@ class Forecast:
     def ends(self, draws: NDArray) -> NDArray:
         "The interval from `draws` on the first axis. Each end is one of them, so that of a count is a count."
         return np.quantile(draws, self.tails, axis=0, method="inverted_cdf")
-
-
-def _check_level(name: str, level: Any) -> None:
-    if not (isinstance(level, float) and 0 < level < 1):
-        raise ModselError(f"`{name}` must be a probability between 0 and 1, such as 0.95, not {level!r}.")
 
 # %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #4f831524
 Refit = Callable[[Generator], NDArray]  # draws one sample and fits it, or refuses with the reason
@@ -244,6 +249,72 @@ def fitted(fit: Any, what: str = "This check") -> Fitted:
     return fit.need_model(what).at(fit)
 
 # %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #7ae44c1e
+_SHOWN_ERROR = 5e-4  # a smaller error of ln L does not touch its three decimals
+
+
+def _title(fit: "MixedFit") -> str:
+    return f"{fit.name} by {fit.method}{'' if fit.converged else ' (NOT CONVERGED)'}"
+
+
+def _loglik(fit: "MixedFit") -> str:
+    return f"ln L = {fit.loglik:.3f}" + (f" ± {fit.loglik_se:.2g}" if fit.loglik_se >= _SHOWN_ERROR else "")
+
+
+def _as_lme4(fit: "MixedFit") -> list[str]:
+    "The first lines of a formula's fit."
+    groups = [f"{len(table)} of {factor}" for factor, table in fit.ranef.items()]
+    size = f"k = {fit.k}, n = {fit.n} {fit.unit}" + (f"; groups: {listed(groups)}" if groups else "")
+    if not fit.marginal:
+        return [_title(fit), size, f"restricted {_loglik(fit)}, which has no AIC or BIC"]
+    return [_title(fit), size, f"{_loglik(fit)}, AIC {fit.aic:.2f}, BIC {fit.bic:.2f}"]
+
+
+def _as_nonmem(fit: "MixedFit") -> list[str]:
+    "The first lines of a fit by a population method."
+    first = f"{_title(fit)}: k = {fit.k}, n = {fit.n} {fit.unit} of {len(fit.z)} subjects"
+    if not fit.marginal:
+        return [first, f"joint log density of data and random effects = {fit.loglik:.3f}, which has no AIC or BIC"]
+    if fit.model is None and "lognormal" not in fit.stored:  # format 1 left a lognormal model's Jacobian in
+        objective = "without ln 2π"
+    else:
+        objective = "NONMEM's objective (of ln DV, no ln 2π)" if fit.lognormal else "NONMEM's objective (no ln 2π)"
+    second = f"{_loglik(fit)}, -2 ln L = {-2 * fit.loglik:.3f}, {objective} = {fit.ofv:.3f}"
+    return [first, second, f"AIC {fit.aic:.2f}, BIC {fit.bic:.2f}"]
+
+# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #59c8ff00
+def _printed(fit: "MixedFit") -> str:
+    "All that `print(fit)` shows."
+    table, percentages = fit.table().dropna(axis=1, how="all"), ["rse %", "shrinkage %"]
+    by_population = fit.z is not None
+    if by_population:
+        lines = _as_nonmem(fit)
+    else:
+        lines, table = _as_lme4(fit), table.drop(columns=percentages, errors="ignore")
+    if fixed := [name for name in table.index if fit.se[name] == 0]:
+        table.loc[fixed, table.columns[1:]] = np.nan
+        table = table.rename({name: f"{name} (fixed)" for name in fixed})
+    if fit.params:
+        whole: Any = dict.fromkeys(percentages, "{:z.0f}".format)
+        lines.append(table.to_string(na_rep="", float_format="{:.4g}".format, formatters=whole))
+    if by_population and fit.covariances:
+        lines.append(f"Standard errors: {next(iter(fit.covariances))}.")
+    return "\n".join(lines + remarks(fit.problems, fit.notes))
+
+# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #13e8c352
+def _upgraded(record: dict[str, Any], version: int) -> dict[str, Any]:
+    "A saved fit's `record` of that format, with today's fields."
+    stored = record["stored"]
+    if version == 1:  # which has no ranges, but names the parameters that have one
+        stored["etas"], record["subject_logliks"] = record.pop("etas"), record.pop("areas")
+        record["ids"], record["bounds"] = stored["etas"].index.tolist(), {}
+        for name, value in record["params"].items():
+            low = 0 if name in stored.get("bounded", ()) and value >= 0 else -np.inf
+            record["bounds"][name] = (-1, 1) if name.startswith("corr_") else (low, np.inf)
+    if "etas" in stored:
+        stored.setdefault("ranef", {"ID": stored.pop("etas")})
+    return record
+
+# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #893da347
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class MixedFit(Fit):
     """A `Fit` of a formula or of a population model. `params` has the coefficients or typical values, then `omega_...` and `corr_...`.
@@ -279,16 +350,7 @@ class MixedFit(Fit):
 
     @classmethod
     def upgraded(cls, record: dict[str, Any], version: int) -> dict[str, Any]:
-        stored = record["stored"]
-        if version == 1:  # which has no ranges, but names the parameters that have one
-            stored["etas"], record["subject_logliks"] = record.pop("etas"), record.pop("areas")
-            record["ids"], record["bounds"] = stored["etas"].index.tolist(), {}
-            for name, value in record["params"].items():
-                low = 0 if name in stored.get("bounded", ()) and value >= 0 else -np.inf
-                record["bounds"][name] = (-1, 1) if name.startswith("corr_") else (low, np.inf)
-        if "etas" in stored:
-            stored.setdefault("ranef", {"ID": stored.pop("etas")})
-        return record
+        return _upgraded(record, version)
 
     @saved
     def accurate(self) -> "MixedFit | None":
@@ -310,9 +372,11 @@ class MixedFit(Fit):
     @property
     def etas(self) -> pd.DataFrame:
         "The effects of the one grouping factor. With several it refuses: use `ranef`."
-        if len(tables := self.ranef) != 1:
+        tables = self.ranef
+        if len(tables) != 1:
             raise ModselError(f"'{self.name}' has {len(tables)} grouping factors. `fit.ranef` has a table for each.")
-        return next(iter(tables.values())).rename({str(id): id for id in self.ids or ()}).rename_axis("ID")
+        (table,) = tables.values()
+        return table.rename({str(id): id for id in self.ids or ()}).rename_axis("ID")  # a formula's labels are text
 
     @saved
     def omega(self) -> pd.DataFrame:
@@ -484,49 +548,11 @@ class MixedFit(Fit):
         return fitted(self, "The plot").plot()
 
     def __repr__(self) -> str:
-        table = self.table().dropna(axis=1, how="all")
-        if self.z is None:
-            lines, table = _as_lme4(self), table.drop(columns=["rse %", "shrinkage %"], errors="ignore")
-        else:
-            lines = _as_nonmem(self)
-        if fixed := [name for name in table.index if self.se[name] == 0]:
-            table.loc[fixed, table.columns[1:]] = np.nan
-            table = table.rename({name: f"{name} (fixed)" for name in fixed})
-        if self.params:
-            whole: Any = dict.fromkeys(["rse %", "shrinkage %"], "{:z.0f}".format)
-            lines.append(table.to_string(na_rep="", float_format="{:.4g}".format, formatters=whole))
-        kinds = [f"Standard errors: {kind}." for kind in self.covariances if self.z is not None][:1]
-        return "\n".join(lines + kinds + remarks(self.problems, self.notes))
+        return _printed(self)
 
-# %% ../../../nbs/mixed/shared/02_mixed_fit.ipynb #08a2c299
+
 @exhibits.register(MixedFit)
 def _reml_in_the_report(fit: MixedFit) -> dict[str, pd.DataFrame]:
-    return {} if (table := fit.by_reml) is None else {"Estimates by REML": table.dropna(axis=1, how="all")}
-
-
-def _title(fit: MixedFit) -> str:
-    return f"{fit.name} by {fit.method}{'' if fit.converged else ' (NOT CONVERGED)'}"
-
-
-def _loglik(fit: MixedFit) -> str:
-    return f"ln L = {fit.loglik:.3f}" + (f" ± {fit.loglik_se:.2g}" if fit.loglik_se >= 5e-4 else "")
-
-
-def _as_lme4(fit: MixedFit) -> list[str]:
-    groups = [f"{len(table)} of {factor}" for factor, table in fit.ranef.items()]
-    size = f"k = {fit.k}, n = {fit.n} {fit.unit}" + (f"; groups: {listed(groups)}" if groups else "")
-    if not fit.marginal:
-        return [_title(fit), size, f"restricted {_loglik(fit)}, which has no AIC or BIC"]
-    return [_title(fit), size, f"{_loglik(fit)}, AIC {fit.aic:.2f}, BIC {fit.bic:.2f}"]
-
-
-def _as_nonmem(fit: MixedFit) -> list[str]:
-    first = f"{_title(fit)}: k = {fit.k}, n = {fit.n} {fit.unit} of {len(fit.z)} subjects"
-    if not fit.marginal:
-        return [first, f"joint log density of data and random effects = {fit.loglik:.3f}, which has no AIC or BIC"]
-    if fit.model is None and "lognormal" not in fit.stored:  # format 1 left a lognormal model's Jacobian in
-        objective = "without ln 2π"
-    else:
-        objective = f"NONMEM's objective ({'of ln DV, ' * fit.lognormal}no ln 2π)"
-    second = f"{_loglik(fit)}, -2 ln L = {-2 * fit.loglik:.3f}, {objective} = {fit.ofv:.3f}"
-    return [first, second, f"AIC {fit.aic:.2f}, BIC {fit.bic:.2f}"]
+    "A report ranks the refit by maximum likelihood, and shows the REML estimates beside it."
+    table = fit.by_reml
+    return {} if table is None else {"Estimates by REML": table.dropna(axis=1, how="all")}

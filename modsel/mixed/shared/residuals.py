@@ -6,7 +6,7 @@
 __all__ = ['inverse_root_nodes', 'normal_scores', 'residuals', 'group_labels', 'plot_fit']
 
 # %% ../../../nbs/mixed/shared/03_residuals.ipynb #7e9af837
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from scipy import special
 from ...core.base.errors import check_count
 from ...core.base.workers import Seed, fix_seed
 from ..read.study_tables import find_column
-from .figures import goodness_of_fit
+from .figures import label, panels, scatter, style
 from .mixed_fit import MixedFit, fitted
 
 if TYPE_CHECKING:
@@ -33,14 +33,20 @@ def inverse_root_nodes(least: float, most: float) -> tuple[NDArray, NDArray]:
     return t**2, 2 / np.pi * _LOG_STEP * t
 
 # %% ../../../nbs/mixed/shared/03_residuals.ipynb #71ff88b4
+_NO_SPREAD = 1e-300  # added to a standard deviation, for an observation that never varies
+_RIDGE = 1e-9  # added to the correlation matrix's diagonal, so that it always has a Cholesky factor
+
+
 def normal_scores(pool: NDArray, rng: Generator) -> NDArray:
     "The score of the first of the series in `pool`, which is [series, observation], among the others."
     if not np.isfinite(pool).all():
         return np.full(pool.shape[1], np.nan)
-    centred = (pool - pool.mean(0)) / (pool.std(0) + 1e-300)
-    root = np.linalg.cholesky(centred.T @ centred / len(pool) + 1e-9 * np.eye(pool.shape[1]))
-    white = centred @ np.linalg.inv(root).T
-    ranks = (white < white[0]).sum(0) + rng.integers((white == white[0]).sum(0))
+    standardized = (pool - pool.mean(0)) / (pool.std(0) + _NO_SPREAD)
+    correlation = standardized.T @ standardized / len(pool)
+    root = np.linalg.cholesky(correlation + _RIDGE * np.eye(pool.shape[1]))
+    decorrelated = standardized @ np.linalg.inv(root).T
+    below, tied = (decorrelated < decorrelated[0]).sum(0), (decorrelated == decorrelated[0]).sum(0)
+    ranks = below + rng.integers(tied)
     return special.ndtri((ranks + 0.5) / len(pool))
 
 # %% ../../../nbs/mixed/shared/03_residuals.ipynb #178b8e76
@@ -77,15 +83,33 @@ def residuals(fit: MixedFit, all_rows: bool = False, *, replicates: int = 1000, 
     return table
 
 # %% ../../../nbs/mixed/shared/03_residuals.ipynb #b91c4284
+def _row_label(row: dict) -> str:
+    "Some columns' names and values, as in 'DVID 1, SEX f'."
+    return ", ".join(
+        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in row.items()
+    )
+
+
 def group_labels(table: pd.DataFrame, by: str | None = None) -> pd.Series:
     "A label for each observation's endpoint, if there are several, and for its value of the column `by`."
     endpoint = "DVID" if "DVID" in table else "CMT"
-    names = [endpoint] * (table[endpoint].nunique() > 1) + ([] if by is None else [find_column(table, by)])
-    rows = table[names].to_dict("records") or [{}] * len(table)
-    return pd.Series(
-        [", ".join(f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in row.items()) for row in rows],
-        table.index,
-    )
+    names: list = [endpoint] if table[endpoint].nunique() > 1 else []
+    if by is not None:
+        names.append(find_column(table, by))
+    if not names:
+        return pd.Series([""] * len(table), table.index)
+    return pd.Series([_row_label(row) for row in table[names].to_dict("records")], table.index)
+
+# %% ../../../nbs/mixed/shared/03_residuals.ipynb #4a7cc391
+_PANELS = [("PRED", "DV"), ("IPRED", "DV"), ("TIME", "CWRES"), ("PRED", "CWRES")]  # x and y
+
+
+def _panel(axes: Any, x: pd.Series, y: pd.Series, title: Any) -> None:
+    "`y` against `x`, with the line about which the points should lie."
+    scatter(axes, x, y)
+    slope = 1 if y.name == "DV" else 0
+    axes.axline((x.mean(), slope * x.mean()), slope=slope, color=style().GREY, linewidth=1)
+    label(axes, xlabel=x.name, ylabel=y.name, title=title)
 
 
 def plot_fit(fit: MixedFit) -> "Figure":
@@ -106,4 +130,10 @@ def plot_fit(fit: MixedFit) -> "Figure":
         If the fit was loaded without its model.
     """
     table = fitted(fit).residuals()
-    return goodness_of_fit(table, group_labels(table), fit)
+    measured = table.CENS == 0
+    endpoints = table[measured].groupby(group_labels(table)[measured].to_numpy())
+    figure, grid = panels(len(_PANELS) * max(endpoints.ngroups, 1), len(_PANELS), fit)
+    for row, (name, own) in zip(grid.reshape(-1, len(_PANELS)), endpoints, strict=False):
+        for axes, (x, y) in zip(row, _PANELS, strict=True):
+            _panel(axes, own[x], own[y], name)
+    return figure
