@@ -19,7 +19,7 @@ from .formulas.formula_model import FormulaModel, formula
 from .population import pk
 from .population.population_model import PopulationModel, model
 
-# %% ../../nbs/mixed/30_examples.ipynb #6fd5ce4e
+# %% ../../nbs/mixed/30_examples.ipynb #523bf137
 def _vague(start: float, spread: float = 1.0) -> Positive:
     "A start, with a lognormal prior round it."
     return Positive(start, prior=stats.lognorm(spread, scale=start))
@@ -39,7 +39,7 @@ def theophylline() -> PopulationModel:
 
     return oral(path("theophylline.csv"))
 
-
+# %% ../../nbs/mixed/30_examples.ipynb #5f58f2f0
 @recorded
 def phenobarbital() -> PopulationModel:
     "Repeated injections in 59 newborns: one compartment scaled by weight, and proportional error."
@@ -54,7 +54,7 @@ def phenobarbital() -> PopulationModel:
 
     return injected(path("phenobarbital.csv"))
 
-
+# %% ../../nbs/mixed/30_examples.ipynb #51735921
 def sleep_study() -> FormulaModel:
     "Reaction times of 18 people over ten days of short sleep: a line for each."
     return formula("Reaction ~ Days + (Days | Subject)", path("sleepstudy.csv"))
