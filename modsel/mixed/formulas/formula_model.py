@@ -60,7 +60,7 @@ def _parameters(coordinates: FormulaCoordinates) -> dict[str, Parameter]:
 # %% ../../../nbs/mixed/formulas/13_formula_model.ipynb #2cf3ab77
 def _as_parameters(priors: Mapping[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:
     "The user's `priors`, as they take the place of the `old` ones of the same names."
-    found = {}
+    found: dict[str, Any] = {}
     for name, prior in priors.items():
         if callable(prior) and not hasattr(prior, "cdf"):
             found[name] = prior
@@ -326,7 +326,7 @@ class FormulaModel(MixedModel):
             starts = {name: prior.start for name, prior in self.priors.items() if isinstance(prior, Parameter)}
             return CorrectedMarginal(self.spec, self.priors, None, starts, self.name, self.observations, self.notes)
         starts, coordinates = {}, self.maxima.coordinates
-        own = self.spec.likelihood.rows.family.dispersion  # the one parameter that default priors leave in its units
+        own = self.spec.likelihood.rows.family.dispersion  # it keeps its start, if its default prior is on itself
         if own and own == self.standardized.dispersion:
             starts[own] = (
                 np.exp(coordinates.start[coordinates.own.start]) if self.spec.dispersion else self.priors[own].start
