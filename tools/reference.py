@@ -45,7 +45,7 @@ TASKS = {
 
 def task(name: Name) -> str:
     "What a name is for."
-    path = re.sub(r"\b\d+_", "", name.page.relative_to(NBS).as_posix())
+    path = re.sub(r"\b\d+[a-z]?_", "", name.page.relative_to(NBS).as_posix())
     matches = [(len(start), task) for task, starts in TASKS.items() for start in starts if path.startswith(start)]
     return max(matches)[1] if matches else path.split("/")[0]
 
