@@ -373,7 +373,7 @@ class Comparison:
 
     def members(self) -> dict[str, Any]:
         "What cannot tell by itself how it was made, by the code that reaches it: a space's models, or loaded results."
-        found = {}
+        found: dict[str, Any] = {}
         for kind, results in [("fits", self.fits), ("evidences", self.evidences)]:
             for name, result in results.items():  # type: ignore[attr-defined]
                 path = f".{kind}[{quoted(name)}]"

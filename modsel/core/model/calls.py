@@ -74,9 +74,10 @@ def public_name(thing: Any) -> str | None:
     "What a script calls one of modsel's functions or classes. None if `thing` is someone else's."
     if getattr(thing, "__module__", "").partition(".")[0] != "modsel":
         return None
+    name = thing.__name__
     for package, alias in reversed(PACKAGES.items()):
-        if getattr(sys.modules.get(package), thing.__name__, None) is thing:
-            return f"{alias}.{thing.__name__}"
+        if getattr(sys.modules.get(package), name, None) is thing:
+            return f"{alias}.{name}"
     package = next(package for package in PACKAGES if thing.__module__.startswith(package))
     return f"{PACKAGES[package]}{thing.__module__.removeprefix(package)}.{thing.__qualname__}"
 

@@ -72,7 +72,8 @@ class StatisticalModel(ABC):
 
     def __copy__(self) -> Self:
         "A copy is made in order to be changed, so it does not claim to have been made by the same call."
-        other, state = object.__new__(type(self)), self.__getstate__() or {}
+        state: Any = self.__getstate__() or {}
+        other = object.__new__(type(self))
         getattr(other, "__setstate__", vars(other).update)(state)  # as `copy.copy` would
         vars(other).pop("made_by", None)
         return other
