@@ -43,14 +43,15 @@ def representatives(w: NDArray, rng: Generator) -> tuple[NDArray, NDArray, NDArr
 _TAILS = 0.025, 0.975  # of a 95% interval
 
 
-def averaged(w: NDArray, values: Sequence[NDArray]) -> tuple[float, ...]:
+def averaged(w: NDArray, values: Sequence[NDArray]) -> tuple[NDArray, ...]:
     "The estimate, standard error and interval of a number that has these `values` in models of the shares `w`."
     estimates = np.array([own[0] for own in values])
     variances = np.array([np.mean((own[1:] - own[0]) ** 2) for own in values])
     counts = np.array([len(own) - 1 for own in values])
     draws, weights = np.hstack([own[1:] for own in values]), np.repeat(w / counts, counts)
     ends = np.quantile(draws, _TAILS, axis=0, weights=weights, method="inverted_cdf")
-    return *model_average(w, estimates, variances), *ends
+    estimate, error = model_average(w, estimates, variances)
+    return estimate, error, *ends
 
 # %% ../../../nbs/core/compare/08c_model_mixture.ipynb #4d6815f4
 _DRAWS_EACH = 16  # for each piece of the weight

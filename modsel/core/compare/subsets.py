@@ -236,8 +236,8 @@ class Scorer(Landscape):
         "Tell the user's `progress` that `done` more models than are `known` have been scored."
         if self.job.progress:
             size, done = self.space.lattice.size, len(self.known) + done
-            total = size if size <= self.whole else max(self.budget, done)
-            self.job.progress(done, int(total), name)
+            expected = size if size <= self.whole else max(self.budget, done)
+            self.job.progress(done, int(expected), name)
 
     def run(self, rows: NDArray, plan: Plan, progress: Progress | None = None) -> list[Entry]:
         "An entry for each of `rows`. One that cannot be built keeps its reason."

@@ -157,7 +157,7 @@ def _stones_and_totals(
         raise ModselError("The runs have different powers, so they can be pooled only with their draws.")
     totals = []
     for run in runs:
-        draws = [run.draws.get(power, ()) for power in powers]
+        draws = [run.draws.get(power, np.empty(0)) for power in powers]
         if all(map(len, draws)):
             totals.append(float(np.sum(list(map(log_stone, draws, _widths(powers))))))
     return from_draws, totals

@@ -12,7 +12,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -129,7 +129,7 @@ def _pieces(term: RandomTerm) -> dict[str, Term]:
 def random_candidates(design: Design) -> Candidates:
     "Each effect of each random term of `design`, unless it repeats an earlier one."
     codes = {block.term: block.codes for block in design.matrices.random}  # each row's group
-    terms = {}
+    terms: dict[str, Any] = {}
     for term in design.formula.random:
         terms |= {name: (term, effect) for name, effect in _pieces(term).items()}
     below: dict[str, list[str]] = {}

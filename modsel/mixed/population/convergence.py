@@ -129,7 +129,7 @@ def check_convergence(optimum: PopulationOptimum, tolerance: float = 1e-3) -> Co
 
     kept, notes = _interior(optimum)
     inverse, flat = _flat_directions(optimum, kept)
-    involved = flat.any(0) if len(flat) else _separating(optimum, kept, inverse)
+    involved = np.asarray(flat.any(0)) if len(flat) else _separating(optimum, kept, inverse)
     if involved.any():
         names, transforms = _names(coordinates, involved), coordinates.transforms
         telling_variances = (transforms.sinh | transforms.angle) & (np.diag(optimum.curvature) > NEARLY_FLAT)
