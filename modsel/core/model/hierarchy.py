@@ -188,7 +188,6 @@ _CHECK_EVERY = 64  # and one more in so many, which costs about as much as the b
 
 
 def _rows_to_check(parents: Sequence[NDArray], count: int) -> list[int]:
-    rows = set(np.linspace(0, count - 1, _CHECKED + count // _CHECK_EVERY).astype(int).tolist())
     "Evenly spaced rows, and those that hold each parent's smallest and largest number."
     rows = set(np.linspace(0, count - 1, _CHECKED + count // _CHECK_EVERY).astype(int).tolist())
     for parent in parents:
