@@ -112,7 +112,7 @@ def _agreement(comparison: Any) -> list[str]:
 # %% ../../../nbs/core/compare/03b_verdict.ipynb #7ed6af18
 def verdict(comparison: Any) -> str:
     "A few sentences on a `comparison`."
-    if reason := next((fit.uninformative for fit in comparison.fits.values()), ""):
+    if reason := next((fit.uninformative for fit in comparison.fits.values() if fit.uninformative), ""):
         return f"Unresolved: {reason}"
     sentences = [f"Likelihood-ratio tests select {comparison.tested}."] if comparison.tested else []
     sentences += [_lead(comparison), *_agreement(comparison)]

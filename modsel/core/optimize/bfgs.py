@@ -89,7 +89,6 @@ def warm_start(
 ) -> InverseHessian:
     "An inverse Hessian that is `learnt` in the `shared` coordinates, and `diagonal` in the rest."
     size, width = len(diagonal), learnt.right.shape[1]
-    source = np.full(size, -1)
     source = np.full(size, -1)  # each coordinate's place in the other problem, if it has one
     for new, old in shared:
         source[new] = np.arange(width)[old]
