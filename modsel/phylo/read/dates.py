@@ -188,6 +188,8 @@ def _from_table(text: str, alignment: Alignment) -> Dates:
         return [first_record([line], separator) or [""] for line in lines]
 
     rows = max(map(split, SEPARATORS), key=lambda rows: sum(len(row) > 1 and name_key(row[0]) in taxa for row in rows))
+    if rows and not any(name_key(row[0]) in taxa for row in rows):
+        raise ModselError("No line of the dates begins with a taxon's name. Give the names first, and then the dates.")
     if wide := [row[0] for row in rows if any(row[2:]) and name_key(row[0]) in taxa]:
         raise ModselError(f"The row of {wide[0]!r} has more than a name and a date. Give a table of two columns.")
     if rows and name_key(rows[0][0]) not in taxa:

@@ -43,24 +43,36 @@ def _residuals(dates: NDArray, distances: NDArray) -> NDArray:
     return distances - distances.mean() - centred * (centred @ distances) / (centred @ centred)
 
 
-def _best_distances(tree: Tree, dates: NDArray) -> NDArray:
-    "Each tip's distance from the root that fits `dates` best. A line that falls is taken only if none rises."
+def _best_distances(tree: Tree, dates: NDArray, trusted: NDArray) -> NDArray:
+    "Each tip's distance from the root that best fits the `dates` of the `trusted` tips. A line that falls is taken only if none rises."
     below = np.eye(tree.n_branches + 1, len(dates))  # which tips are below each node
     for node, parent in enumerate(tree.parents):
         below[parent] += below[node]
-    from_node, candidates = {tree.n_branches: tree.lengths @ below[:-1]}, []
+    from_node, candidates, dates = {tree.n_branches: tree.lengths @ below[:-1]}, [], dates[trusted]
     for node in reversed(range(tree.n_branches)):
         from_top, direction = from_node[tree.parents[node]], 1 - 2 * below[node]
         from_node[node] = from_top + direction * tree.lengths[node]
-        change = _residuals(dates, direction)
-        s = np.linalg.lstsq(change[:, None], -_residuals(dates, from_top))[0][0]
+        change = _residuals(dates, direction[trusted])
+        s = np.linalg.lstsq(change[:, None], -_residuals(dates, from_top[trusted]))[0][0]
         candidates.append(from_top + direction * np.clip(s, 0, tree.lengths[node]))
-    rising = [own for own in candidates if own @ (dates - dates.mean()) > 0]
-    return min(rising or candidates, key=lambda own: np.sum(_residuals(dates, own) ** 2))
+    rising = [own for own in candidates if own[trusted] @ (dates - dates.mean()) > 0]
+    return min(rising or candidates, key=lambda own: np.sum(_residuals(dates, own[trusted]) ** 2))
 
 # %% ../../../nbs/phylo/topologies/08_signal.ipynb #35a58bfd
 _FAR = 3  # interquartile ranges from the median residual, which is four standard deviations of a normal
 _ROUNDING = 1e-6  # of the tree's height. Tips that lie exactly on the line have no spread
+
+
+_MOST_SET_ASIDE = 0.2  # of the tips
+
+
+def _excess(dates: NDArray, distances: NDArray) -> NDArray:
+    "By how much each tip is further from the line of the median slope than an ordinary tip may be."
+    from scipy.stats import theilslopes
+
+    residuals = distances - theilslopes(distances, dates).slope * dates
+    low, middle, high = np.quantile(residuals, [0.25, 0.5, 0.75])
+    return abs(residuals - middle) - _FAR * (high - low) - _ROUNDING * distances.max()
 
 
 def root_to_tip(
@@ -69,14 +81,17 @@ def root_to_tip(
 ) -> "DataFrame":
     "Each taxon's `date`, its `distance` from the best root, its `residual`, and whether it is an `outlier`."
     import pandas as pd
-    from scipy.stats import theilslopes
 
-    when = np.array([dates[name] for name in tree.names])
-    distances = _best_distances(tree, when)
-    robust = distances - theilslopes(distances, when).slope * when
-    low, middle, high = np.quantile(robust, [0.25, 0.5, 0.75])
-    far = abs(robust - middle) > _FAR * (high - low) + _ROUNDING * distances.max()
-    columns = dict(date=when, distance=distances, residual=_residuals(when, distances), outlier=far)
+    when, trusted = np.array([dates[name] for name in tree.names], float), np.ones(len(tree.names), bool)
+    distances = _best_distances(tree, when, trusted)
+    for _ in range(int(_MOST_SET_ASIDE * len(when))):
+        excess = np.where(trusted, _excess(when, distances), -np.inf)
+        rest = trusted & (np.arange(len(when)) != excess.argmax())
+        if excess.max() <= 0 or not np.ptp(when[rest]):
+            break
+        trusted, distances = rest, _best_distances(tree, when, rest)
+    line = np.polynomial.Polynomial.fit(when[trusted], distances[trusted], 1)
+    columns = dict(date=when, distance=distances, residual=distances - line(when), outlier=_excess(when, distances) > 0)
     return pd.DataFrame(columns, pd.Index(tree.names, name="taxon"))
 
 
@@ -91,7 +106,8 @@ def _plot(tips: "DataFrame") -> "Figure":
     for name, tip in tips[tips.outlier].iterrows():
         side, offset = ("right", -4) if tip.date > tips.date.mean() else ("left", 4)  # the name runs into the picture
         axes.annotate(plain(name), (tip.date, tip.distance), (offset, 3), textcoords="offset points", ha=side, size=8)
-    tidy(axes, xlabel="date", ylabel="distance from the root (substitutions per site)")
+    tidy(axes, xlabel="date", ylabel="substitutions per site from the root")
+    axes.locator_params(axis="x", steps=[1, 2, 5, 10])
     axes.ticklabel_format(axis="x", useOffset=False)
     return with_fonts(figure)
 
@@ -170,7 +186,7 @@ class TemporalSignal:
         return {".comparison": self.comparison}
 
     def plot(self) -> "Figure":
-        "Each tip's distance from the root against its date, with the least-squares line, and the outliers named."
+        "Each tip's distance from the root against its date, with the outliers named, and a line through the rest."
         return _plot(self.root_to_tip)
 
     def __repr__(self) -> str:

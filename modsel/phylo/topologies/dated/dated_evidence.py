@@ -104,6 +104,7 @@ def _plot(tree: "TimeTree") -> "Figure":
         if tree.support[node] < _CERTAIN:
             axes.annotate(f"{tree.support[node]:.2f}", (date, middle), (-2, 3), ha="right", size=7, **beside)
     tidy(axes, xlabel="date" if tree.latest else "time from the latest tip", yticks=[])
+    axes.locator_params(axis="x", steps=[1, 2, 5, 10])
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.spines["left"].set_visible(False)
     return with_fonts(figure)
