@@ -115,7 +115,7 @@ class ClockQuestion:
         if click.get_current_context().get_parameter_source("se") == click.core.ParameterSource.DEFAULT:
             sampling["se"] = _SE
         with progress_bar() as progress:
-            substitution, notes = models[0] if models else None, []
+            substitution, notes = models[0] if models else None, list[str]()
             if not substitution:
                 substitution, partitions, *notes = choose_model(alignment, partitions=partitions, progress=progress)
             result, signal = _ranked(substitution, alignment, dates, tree, partitions, progress=progress, **sampling)

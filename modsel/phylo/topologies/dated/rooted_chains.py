@@ -6,7 +6,7 @@
 __all__ = ['Blend', 'hold', 'carry', 'sweep', 'stepped', 'sample']
 
 # %% ../../../../nbs/phylo/topologies/dated/09_rooted_chains.ipynb #a8cd0089
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -44,8 +44,8 @@ def _accept(
         old[taken] = new[taken]
 
 # %% ../../../../nbs/phylo/topologies/dated/09_rooted_chains.ipynb #508c1ea0
-def _nudged(proposal: RootedProposal, x: NDArray, columns: NDArray | int, rng: Generator) -> NDArray:
-    "Each row of `x` with a symmetric random step in its one of `columns`."
+def _nudged(proposal: RootedProposal, x: NDArray, columns: Any, rng: Generator) -> NDArray:
+    "Each row of `x` with a symmetric random step in one of `columns`, which has one for each row or one for all."
     sizes, new = rng.lognormal(0.3, 0.8, len(x)), x.copy()  # mostly from 0.3 to 6 widths
     new[np.arange(len(x)), columns] += proposal.widths[columns] * rng.normal(0, sizes)
     return new

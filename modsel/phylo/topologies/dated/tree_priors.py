@@ -126,7 +126,7 @@ def draw_from_prior(
     rng: Generator,
 ) -> None:
     "Fill each row of `tips`, `ages` and `factors` with a tree of the prior, under the same row of `clocks`."
-    nodes = np.zeros(tips.shape[1], NODE)
+    nodes: NDArray = np.zeros(tips.shape[1], NODE)
     for draw in range(len(tips)):
         _grow(nodes, tip_ages, youngest_first, clocks[draw], rng)
         sd = clocks[draw, RATE_SD]
