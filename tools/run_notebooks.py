@@ -18,6 +18,7 @@ from nbdev.doclinks import nbglob
 from nbdev.test import test_nb
 
 CONTEXT = multiprocessing.get_context("forkserver")
+PRELOADED = ["hypothesis", "matplotlib.pyplot", "modsel", "nbdev.test", "numba", "pandas", "pytest", "scipy.stats"]
 
 
 def execute(path: Path) -> None:
@@ -42,7 +43,7 @@ def passes(path: Path) -> bool:
 @click.option("--jobs", default=joblib.cpu_count(), help="Notebooks to run at once.")
 def main(paths: tuple[Path, ...], jobs: int) -> None:
     notebooks = sorted(Path(found) for given in paths or [Path("nbs")] for found in nbglob(given))
-    CONTEXT.set_forkserver_preload(["matplotlib.pyplot", "nbdev.test", "numba", "pandas", "scipy.stats"])
+    CONTEXT.set_forkserver_preload(PRELOADED)
     with ThreadPoolExecutor(jobs) as pool:
         failed = [str(path) for path, passed in zip(notebooks, pool.map(passes, notebooks), strict=True) if not passed]
     if failed or not notebooks:
