@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint export refresh readme lab docs browser-test
+.PHONY: demo test lint export refresh readme lab docs browser-test chromium-test firefox-test
 
 demo: $(VENV)/.library
 	$(BIN)/modsel compare examples/puromycin.py --seed 1
@@ -40,8 +40,12 @@ docs: $(VENV)/.dev
 	$(BIN)/python tools/build_site.py
 
 # Needs Chromium and Firefox, which each set the formulas in their own way. It checks the site and the report, and drives JupyterLab.
-browser-test: docs
+browser-test: chromium-test firefox-test
+
+chromium-test: docs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider tests/test_site.py tests/test_lab.py tests/test_report.py
+
+firefox-test: docs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -p no:cacheprovider tests/test_site.py tests/test_report.py --browser firefox
 
 $(BIN)/python:

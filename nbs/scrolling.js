@@ -1,12 +1,19 @@
 // A phone shows no scroll bar, so whatever is wider than its place fades at the cut, and says that it scrolls.
 (() => {
   const KINDS = {
-    "math[display=block]": "formula",
+    ".formula": "formula",
     table: "table",
     ".cell-output-display:has(img), .scrolls": "figure",
     ".cell-output pre, .cell-output-display": "output",
   };
   const hints = new Map();
+
+  // Firefox does not let a <math> scroll, so each gets a box that does.
+  for (const math of document.querySelectorAll("main math[display=block]")) {
+    const box = Object.assign(document.createElement("span"), { className: "formula" });
+    math.replaceWith(box);
+    box.append(math);
+  }
 
   function mark(box) {
     const hidden = box.scrollWidth - box.clientWidth;

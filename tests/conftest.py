@@ -16,6 +16,12 @@ def pytest_addoption(parser):
     parser.addoption("--browser", choices=PROGRAMS, default="chromium", help="The browser to test in.")
 
 
+def pytest_collection_modifyitems(config, items):
+    "A second browser repeats only the tests that use one."
+    if config.getoption("--browser") != "chromium":
+        items[:] = [item for item in items if "browser" in item.fixturenames]
+
+
 @pytest.fixture(scope="session")
 def browser(request):
     name = request.config.getoption("--browser")

@@ -240,8 +240,8 @@ FAULTS_ON_A_PHONE = """least => {
   return [
     ...(document.documentElement.scrollWidth > innerWidth + 1 ? ["the page is too wide"] : []),
     ...inside("img").filter(image => box(image).width < least * image.naturalWidth).map(image => `small: ${image.alt}`),
-    ...inside("math[display=block]").filter(cut).map(formula => `cut: ${formula.textContent}`),
-    ...inside(":is(table, math[display=block])").filter(unmarked).map(tag => `no sign of scrolling: ${tag.textContent}`),
+    ...inside(".formula").filter(cut).map(formula => `cut: ${formula.textContent}`),
+    ...inside(":is(table, .formula)").filter(unmarked).map(tag => `no sign of scrolling: ${tag.textContent}`),
   ];
 }"""
 
@@ -256,11 +256,11 @@ def test_every_page_can_be_read_on_a_phone(page, address):
 
 def test_a_wide_formula_scrolls_and_an_explorer_need_not(page, address):
     visit(page, address, "marginal_likelihood.html", 390)
-    formula = page.locator("math[display=block]").first
+    formula = page.locator(".formula").first
     formula.evaluate("math => math.querySelector('mrow').insertAdjacentHTML('beforeend', '<mi>x</mi>'.repeat(80))")
     assert formula.evaluate("math => (math.scrollLeft = 100, math.scrollLeft)") == 100
     formula.evaluate("math => math.scrollLeft = 0")
-    expect(page.locator("math + .scroll-hint").first).to_contain_text("Scroll sideways for the whole formula")
+    expect(page.locator(".formula + .scroll-hint").first).to_contain_text("Scroll sideways for the whole formula")
     assert page.evaluate(FAULTS_ON_A_PHONE, LEAST_SCALE) == []
     left, right = (page.locator(f".explorer .{side}-half").first.bounding_box() for side in ("left", "right"))
     assert right["y"] >= left["y"] + left["height"] - 1 and right["x"] + right["width"] <= 390
