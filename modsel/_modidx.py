@@ -825,6 +825,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'modsel/core/evidence/bridge.py'),
                                              'modsel.core.evidence.bridge.bridge': ( 'core/evidence/bridge.html#bridge',
                                                                                      'modsel/core/evidence/bridge.py'),
+                                             'modsel.core.evidence.bridge.out_of_reach': ( 'core/evidence/bridge.html#out_of_reach',
+                                                                                           'modsel/core/evidence/bridge.py'),
                                              'modsel.core.evidence.bridge.run_round': ( 'core/evidence/bridge.html#run_round',
                                                                                         'modsel/core/evidence/bridge.py')},
             'modsel.core.evidence.checkpoint': { 'modsel.core.evidence.checkpoint.Checkpoint': ( 'core/evidence/checkpoint.html#checkpoint',

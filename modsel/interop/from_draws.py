@@ -19,7 +19,7 @@ from scipy import special
 
 from ..core.base.errors import ModselError, check_count
 from ..core.base.weights import group_error, log_mean, resample, shares, weight_problems
-from ..core.evidence.bridge import bridge
+from ..core.evidence.bridge import bridge, out_of_reach
 from ..core.evidence.estimator import Estimator, Outcome, in_rounds
 from ..core.model.protocol import Proposal, describe
 from ..core.model.results import Estimate
@@ -227,7 +227,6 @@ def _mismatch(held: Trace, g_held: NDArray, g_fresh: NDArray, log_w: NDArray) ->
     return float(abs(fresh_mean - held_mean) / (np.hypot(held_se, fresh_se) + _NO_SPREAD))
 
 # %% ../../nbs/interop/01_from_draws.ipynb #00fd3db8
-_FEW_DRAWS = 10  # fresh draws that are too few to measure a region
 _MOST_UNREACHED = 0.1  # the share of the held draws that may lie in such regions
 _MOST_MISMATCH = 4.5  # standard errors, which chance all but never gives
 
@@ -236,7 +235,7 @@ def _bridge_problems(found: Estimate, held: Trace, at_held: _Weighed, fresh: _We
     "Why the given draws and the fresh ones make no sound bridge."
     if not np.isfinite(found.se):
         return ("No proposal was found that overlaps the draws. Run the chains longer.",)
-    unreached = np.mean(at_held.log_w > found.log_z + np.log(len(fresh.log_w) / _FEW_DRAWS))
+    unreached = np.mean(out_of_reach(at_held.log_w, found.log_z, len(fresh.log_w)))
     if unreached > _MOST_UNREACHED:
         return ("There are too few draws to learn the posterior's shape from. Run the chains longer.",)
     in_weight = _mismatch(held, at_held.log_w, fresh.log_w, fresh.log_w)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...core.evidence.bridge import bridge
+from ...core.evidence.bridge import bridge, out_of_reach
 from ...core.evidence.checks import disagreement, gap
 from ...core.evidence.estimator import Outcome, in_rounds
 from ...core.model.target import OutOfBudget
@@ -157,7 +157,6 @@ def unconfirmed(
     return float(counts[finders < 2].max(initial=0) / len(clades))
 
 # %% ../../../nbs/phylo/topologies/03_tree_sum.ipynb #77ae0cab
-_FEW_DRAWS = 10  # fresh draws that are too few to measure a region
 _STAYING = 2 / 3  # of a round, spent outside, by a chain that is stuck
 
 
@@ -178,7 +177,7 @@ def joined(
     at_posterior = np.hstack([run.at_posterior for run in halves])
     log_w = np.hstack([run.at_proposal for run in halves])
     whole = bridged(at_posterior, log_w)
-    outside = at_posterior > whole.log_z + np.log(len(log_w) / _FEW_DRAWS)
+    outside = out_of_reach(at_posterior, whole.log_z, len(log_w))
     stuck = float(np.mean(outside.mean(axis=0) > _STAYING))
     checks = [Estimate("importance sampling", *log_mean(log_w))]
     for run, which in zip(halves, ("first", "second"), strict=True):
