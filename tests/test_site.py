@@ -195,7 +195,8 @@ def test_every_control_moves_its_picture_with_no_server(page, path):
     for explorer in page.locator(".explorer").all():
         picture = explorer.locator("img").first
         for control in explorer.locator("input, select").all():
-            page.reload()  # one control can leave another without effect, as a single stone does the spacing
+            # Afresh, since one control can leave another without effect, as a single stone does the spacing.
+            page.goto(path.as_uri())  # Firefox would keep the controls over a reload
             before = picture.evaluate("image => image.src")
             control.press("End" if control.input_value() == "0" else "Home")
             assert picture.evaluate("image => image.src") != before
@@ -214,6 +215,21 @@ def test_a_frame_says_what_the_explorer_would(page, address):
     move(explorer, "spacing α", "1")
     assert explorer.locator(".words p").all_inner_texts() == explore.stones(10, 1).scene.lines
     assert explorer.locator("output").all_inner_texts() == ["10", "1"]
+
+
+def test_a_frame_matches_its_controls_after_a_reload(page, address):
+    "Firefox keeps the controls and Chromium resets them, and either will do."
+    visit(page, address, "steppingstone.html")
+    explorer = page.locator(".explorer", has_text="spacing α")
+    move(explorer, "stones", "10")
+    move(explorer, "spacing α", "1")
+    page.reload()
+    stones, spacing = (
+        json.loads(slider.get_attribute("data-labels"))[int(slider.input_value())]
+        for slider in explorer.locator("input").all()
+    )
+    expect(explorer.locator("output")).to_have_text([stones, spacing])
+    assert explorer.locator(".words p").all_inner_texts() == explore.stones(int(stones), float(spacing)).scene.lines
 
 
 def test_the_frames_show_which_criterion_is_fooled(page, address):
