@@ -18,7 +18,9 @@ from .core.base.workers import Progress, Seed, check_jobs, child_seed, fix_seed,
 from .core.compare.factors import BayesFactor, RatioTest, comparable, nested_pair
 from .core.compare.scoring import Plan, gather, score
 from .core.compare.storage import ResultCache
-from .core.compare.subsets import SubsetJob, Subsets, compare_subsets
+from .core.compare.subset_result import compare_subsets
+from .core.compare.subset_scorer import SubsetJob
+from .core.compare.subsets import Subsets
 from .core.compare.table import Comparison, checked_odds, criterion
 from .core.evidence.estimate import check_se
 from .core.evidence.estimator import Estimator

@@ -21,7 +21,8 @@ from ...core.base.text import listed
 from ...core.compare.entries import Entry
 from ...core.compare.model_mixture import ModelMixture, length_of
 from ...core.compare.model_sums import Landscape
-from ...core.compare.subsets import Scorer, SubsetJob, Subsets
+from ...core.compare.subset_scorer import Scorer, SubsetJob
+from ...core.compare.subsets import Subsets
 from ...core.model.calls import recorded
 from ...core.model.results import Evidence
 from .default_priors import standardize

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from ...core.base.workers import child_seed
 from ...core.compare.scoring import Plan
-from ...core.compare.subsets import LISTED, one_term_less, too_many_parameters
+from ...core.compare.subset_result import LISTED
+from ...core.compare.subset_scorer import one_term_less, too_many_parameters
 from ...core.model.nesting import independent, spans
 from ...criteria import aic, aicc, bic
 from .contributions import implied_terms, term_columns

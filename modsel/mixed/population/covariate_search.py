@@ -22,7 +22,9 @@ from ...core.evidence.estimate import check_priors
 from ...core.compare.inclusion import SubsetComparison
 from ...core.compare.lattice import Lattice
 from ...core.compare.scoring import Plan
-from ...core.compare.subsets import SubsetJob, Scorer, Subsets, compare_subsets
+from ...core.compare.subset_result import compare_subsets
+from ...core.compare.subset_scorer import Scorer, SubsetJob
+from ...core.compare.subsets import Subsets
 from ...core.evidence.estimator import SE
 from ...core.compare.table import Comparison, Entry
 from ...core.base.workers import Progress, Seed, check_jobs, fix_seed
