@@ -146,7 +146,8 @@ def summarize(coordinates: FormulaCoordinates, optimum: FormulaOptimum) -> PeakS
     (edge, notes), of_family = _singular_terms(coordinates, x, values), _family_edges(coordinates, x)
     notes += of_family.values()
     on_edge = np.isin(spec.names, [*edge, *of_family])
-    se = np.sqrt(np.vecdot(slopes @ optimum.covariance, slopes))
+    variances = np.vecdot(slopes @ optimum.covariance, slopes)
+    se = np.sqrt(variances.clip(0))  # that of a parameter which only a flat direction moves is rounding, of either sign
     flat = (abs(slopes @ optimum.flat) > _MOVED * se[:, None]).any(1) & ~on_edge
     problems, loose = list(optimum.problems), listed(np.array(spec.names)[flat].tolist() or ["a coefficient"])
     if (optimum.flat.size or not optimum.converged) and separated(coordinates):
