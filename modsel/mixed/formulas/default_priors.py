@@ -23,7 +23,7 @@ from .design import Design, short_name, unique_names
 from .formula_coordinates import orthonormal
 from .formula_specification import Specification
 from .random_effects import PlacedTerm, root_of
-from ..shared.intervals import signed_power
+from ..shared.profiles import signed_power
 
 # %% ../../../nbs/mixed/formulas/08_default_priors.ipynb #e62f6864
 SCALE = 0.5  # r, in units

@@ -18,12 +18,13 @@ from numpy.typing import NDArray
 from ...core.base.errors import ModselError
 from .accurate_likelihood import choose_rule, group_logliks
 from .conversion import subject_ids
-from .fitted_formula import EXACT, LAPLACE, REML, summarize, undivided
+from .fitted_formula import EXACT, LAPLACE, REML, undivided
 from .formula_coordinates import FormulaCoordinates
 from .formula_likelihood import STEP, SparseLikelihood
 from .formula_maximum import accurate_optimum, laplace_optimum, linear_optimum
 from .formula_search import FormulaOptimum
 from .formula_specification import Specification
+from .peak_summary import summarize
 from ..population.subject_integrals import LaplaceI, Quadrature, Rule
 from ..shared.mixed_fit import ACCURATE, MixedFit
 
@@ -178,10 +179,8 @@ def accurate_fit(model: Any, fit: MixedFit) -> MixedFit:
         return fit
     found = model.maxima.accurate
     if fit.method == REML:
-        method, notes = (
-            EXACT,
-            ["Refitted by maximum likelihood: REML cannot compare models whose fixed effects differ."],
-        )
+        method = EXACT
+        notes = ["Refitted by maximum likelihood: REML cannot compare models whose fixed effects differ."]
     else:
         method = ACCURATE
         notes = ["ln L is the peak of the accurate marginal likelihood, sought from each fit's own estimates."]

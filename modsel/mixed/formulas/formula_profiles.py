@@ -20,7 +20,7 @@ from .formula_maximum import laplace_point
 from .formula_search import Evaluate, FormulaOptimum, FormulaPoint
 from .formula_specification import Specification
 from .serial_correlation import PHI
-from ..shared.intervals import Curve, signed_power
+from ..shared.profiles import Curve, signed_power
 
 # %% ../../../nbs/mixed/formulas/07d_formula_profiles.ipynb #5db9a6a2
 Quantity = Callable[[NDArray], NDArray]  # g, for each row of coordinates

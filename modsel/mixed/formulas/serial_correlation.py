@@ -26,7 +26,7 @@ from .notation import Node, parse, read_formula
 from .model_frame import model_frame
 from .variables import numbers
 from ..read.study_tables import Source, refuse
-from ..shared.intervals import signed_power
+from ..shared.profiles import signed_power
 
 # %% ../../../nbs/mixed/formulas/05c_serial_correlation.ipynb #49a853ea
 def read_correlation(text: str) -> list[Node]:

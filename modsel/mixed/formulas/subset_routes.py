@@ -24,10 +24,10 @@ from ...core.model.nesting import independent, spans
 from ...criteria import aic, aicc, bic
 from .contributions import implied_terms, term_columns
 from .default_priors import SCALE, default_effects
-from .fitted_formula import summarize
 from .formula_model import FormulaModel
 from .jzs_factor import JZS_SCALE, jzs_log_factor
 from .notation import Term
+from .peak_summary import summarize
 from .submodels import INTERCEPT, Submodels
 from .subset_evidences import Block, SharedEvidences
 from .subset_fits import SINGULAR, CrossProducts

@@ -31,7 +31,8 @@ from .population_predictions import draw_observations, predict
 from .population_residuals import npde, residual_table
 from .accurate_likelihood import coarsest_grid
 from .subject_integrals import FO, FOCE, Approximation, LaplaceI, Quadrature
-from ..shared.intervals import STEP, Curve, wald_quantiles
+from ..shared.intervals import STEP, wald_quantiles
+from ..shared.profiles import Curve
 from ..shared.mixed_fit import Fitted, Forecast, MixedFit, Refit
 from ..shared.resampling import resampled
 from ..shared.residuals import plot_fit

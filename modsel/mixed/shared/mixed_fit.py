@@ -27,7 +27,8 @@ from ...core.model.results import Fit, saved
 from ...core.base.text import listed, remarks
 from ...core.base.workers import Seed, fix_seed, one_thread
 from ..read.datasets import Data
-from .intervals import Curve, profile_row, wald_table
+from .intervals import wald_table
+from .profiles import Curve, profile_row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
