@@ -25,7 +25,8 @@ from .codings import Recoding, contrasts, factor, level_name
 from .model_frame import model_frame, read_frame, read_like
 from .notation import Formula, Node, RandomTerm, Term, Terms, label, read_formula
 from .variables import is_numeric, numbers
-from ..read.study_tables import Source, refuse
+from ..read.places import refuse
+from ..read.study_tables import Source
 
 # %% ../../../nbs/mixed/formulas/03_design.ipynb #ba452401
 def _with_indicators(terms: Terms, factors: Collection[Node]) -> set[tuple[int, Node]]:

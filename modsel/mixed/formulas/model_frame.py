@@ -16,17 +16,10 @@ from numpy.typing import NDArray
 from ...core.base.errors import ModselError
 from .notation import Node
 from .variables import evaluate, is_numeric
-from modsel.mixed.read.study_tables import (
-    Source,
-    check_labels,
-    codes_like,
-    is_text,
-    labelled_like,
-    left_out,
-    numbered,
-    read_table,
-    refuse,
-)
+from ..read.column_types import codes_like
+from ..read.labels import check_labels, is_text, labelled_like, numbered
+from ..read.places import left_out, refuse
+from ..read.study_tables import Source, read_table
 
 # %% ../../../nbs/mixed/formulas/02b_model_frame.ipynb #26a5a7fc
 _DATE_OR_TIME = (

@@ -20,7 +20,7 @@ from .codings import as_factor
 from .design import Design
 from .notation import Node
 from .variables import evaluate, numbers
-from ..read.study_tables import refuse
+from ..read.places import refuse
 
 # %% ../../../nbs/mixed/formulas/03b_response.ipynb #e3bd2628
 @dataclass(frozen=True, eq=False)

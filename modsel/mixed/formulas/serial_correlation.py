@@ -25,7 +25,8 @@ from .design import Design, unique_names
 from .notation import Node, parse, read_formula
 from .model_frame import model_frame
 from .variables import numbers
-from ..read.study_tables import Source, refuse
+from ..read.places import refuse
+from ..read.study_tables import Source
 from ..shared.profiles import signed_power
 
 # %% ../../../nbs/mixed/formulas/05c_serial_correlation.ipynb #49a853ea

@@ -19,7 +19,7 @@ from scipy import special
 from ...core.base.errors import ModselError
 from . import codings
 from .notation import Node
-from ..read.study_tables import refuse
+from ..read.places import refuse
 
 # %% ../../../nbs/mixed/formulas/02_variables.ipynb #427939f0
 def is_numeric(x: Any) -> bool:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ...core.base.errors import ModselError
 from .arguments import Batch
-from ..read.study_tables import place
+from ..read.places import place
 
 # %% ../../../nbs/mixed/population/02_amounts.ipynb #a93d1622
 ByCompartment = Mapping[int, Any] | None

@@ -22,7 +22,8 @@ from ...core.base.errors import ModselError
 from ...core.model.parameters import Bounded, Parameter, Positive
 from ...core.model.priors import is_univariate
 from ..read.datasets import NO_TIME, Data
-from ..read.study_tables import check_labels, find_column, refuse
+from ..read.labels import check_labels
+from ..read.places import find_column, refuse
 from .events import Schedule, make_schedule
 
 # %% ../../../nbs/mixed/population/00_arguments.ipynb #8314458b

@@ -19,7 +19,7 @@ from ...core.base.errors import ModselError
 from ...core.model.parameters import Real
 from .arguments import Batch, Named, Records, Study
 from ..read.datasets import Data
-from ..read.study_tables import find_column
+from ..read.places import find_column
 
 # %% ../../../nbs/mixed/population/21_covariates.ipynb #dd11058e
 def _shifted(value: Any, shift: Any, low: float, high: float) -> Any:

@@ -18,7 +18,7 @@ from .arguments import Batch, Records, Study
 from .integrand import Integrand, ModelOutput
 from .survival import Weibull
 from ..read.datasets import Data
-from ..read.study_tables import place
+from ..read.places import place
 
 # %% ../../../nbs/mixed/population/18_model_checks.ipynb #ef6043db
 class _Many(np.ndarray):

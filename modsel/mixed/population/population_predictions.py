@@ -22,7 +22,7 @@ from .arguments import Batch, Occasion, PopulationParameters, Study
 from .integrand import STEP, Integrand, ModelOutput
 from .stacks import inverse_root
 from ..read.datasets import Data, read_new
-from ..read.study_tables import place
+from ..read.places import place
 from ..shared.mixed_fit import Forecast
 from ..shared.resampling import censoring_limits
 

@@ -20,7 +20,7 @@ from ...core.base.errors import ModselError
 from .arguments import Study
 from .integrand import Integrand, ModelOutput
 from .subjects import approximation_errors, influence
-from ..read.study_tables import find_column
+from ..read.places import find_column
 from ..shared.figures import label, panels, scatter, style
 from ..shared.mixed_fit import MixedFit, fitted
 

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.base.errors import ModselError
-from .study_tables import as_numbers, find_column, refuse, split_unit
+from .column_types import as_numbers
+from .places import find_column, refuse, split_unit
 
 # %% ../../../nbs/mixed/read/01_columns.ipynb #8b52c47f
 STANDARD = ("ID", "TIME", "DV", "MDV", "EVID", "AMT", "CMT", "CENS")  # every study has these

@@ -23,20 +23,10 @@ from .columns import DATES, DOSING, OPTIONAL, STANDARD, standard_names
 from .doses import read_doses
 from .observations import read_observations, split_samples, with_events
 from .times import read_times
-from modsel.mixed.read.study_tables import (
-    MISSING,
-    Source,
-    check_labels,
-    codes_like,
-    find_column,
-    has_number,
-    labelled_like,
-    numbered,
-    places,
-    read_table,
-    refuse,
-    split_unit,
-)
+from .column_types import MISSING, codes_like
+from .labels import check_labels, labelled_like, numbered
+from .places import find_column, places, refuse, split_unit
+from .study_tables import Source, has_number, read_table
 
 # %% ../../../nbs/mixed/read/02_datasets.ipynb #54593b05
 def _places_of_times(old: NDArray, subject: NDArray, times: NDArray) -> tuple[NDArray, NDArray]:

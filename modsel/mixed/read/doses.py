@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .columns import numbers
-from .study_tables import places, refuse
+from .places import places, refuse
 from .times import clock_hours
 
 # %% ../../../nbs/mixed/read/01_doses.ipynb #19aa8e20

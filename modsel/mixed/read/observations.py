@@ -14,7 +14,8 @@ import pandas as pd
 
 from ...core.base.errors import ModselError
 from .columns import DOSING, numbers
-from .study_tables import as_numbers, find_column, left_out, places, refuse
+from .column_types import as_numbers
+from .places import find_column, left_out, places, refuse
 
 # %% ../../../nbs/mixed/read/01_observations.ipynb #2bd400fe
 def with_events(

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from ...core.base.errors import ModselError
 from .columns import DATES
-from .study_tables import as_numbers, refuse
+from .column_types import as_numbers
+from .places import refuse
 
 # %% ../../../nbs/mixed/read/01_times.ipynb #82f45935
 _CLOCK = r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*([AP]M)?"

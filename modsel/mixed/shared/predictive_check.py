@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...core.base.errors import ModselError, check_count
 from ...core.base.workers import Seed, fix_seed
-from ..read.study_tables import find_column
+from ..read.places import find_column
 from .figures import label, panels, style
 from .mixed_fit import MixedFit, fitted
 from .resampling import censoring_limits

@@ -16,7 +16,7 @@ from scipy import special
 
 from ...core.base.errors import check_count
 from ...core.base.workers import Seed, fix_seed
-from ..read.study_tables import find_column
+from ..read.places import find_column
 from .figures import label, panels, scatter, style
 from .mixed_fit import MixedFit, fitted
 
