@@ -60,19 +60,24 @@ def _checked(model: StatisticalModel, values: Values, loglik: NDArray, forgiven:
     return np.where(broken | (loglik < _IMPOSSIBLE), -np.inf, loglik)
 
 # %% ../../../nbs/core/model/10_target.ipynb #f7c59dbc
+def _attempt(model: StatisticalModel, values: Values, forgiven: NDArray) -> NDArray | None:
+    "The log-likelihoods of one batch. None if it raised an error that a forgiven draw may have caused."
+    try:
+        return np.array(model.logliks(values, len(forgiven)))  # a copy, since it may reuse its array
+    except (ArithmeticError, ValueError) as error:
+        if isinstance(error, ModselError) or not forgiven.any():
+            raise
+        return None
+
+
 def _evaluate(model: StatisticalModel, batches: list[Batch]) -> NDArray:
     "The log-likelihoods of `batches`."
     parts = []
     for values, forgiven in batches:
-        try:
-            parts.append(np.array(model.logliks(values, len(forgiven))))  # a copy, since it may reuse its array
-        except (ArithmeticError, ValueError) as error:
-            if isinstance(error, ModselError) or not forgiven.any():
-                raise
-            if len(forgiven) == 1:
-                parts.append(np.array([-np.inf]))
-            else:
-                parts.append(_evaluate(model, _batches(values, forgiven, 1)))
+        loglik = _attempt(model, values, forgiven)
+        if loglik is None:
+            loglik = np.array([-np.inf]) if len(forgiven) == 1 else _evaluate(model, _batches(values, forgiven, 1))
+        parts.append(loglik)
     return np.concatenate(parts)
 
 # %% ../../../nbs/core/model/10_target.ipynb #551e3d80
@@ -90,20 +95,24 @@ def _with_peak_memory(call: Callable[[], NDArray]) -> tuple[NDArray, float]:
         tracemalloc.stop()
 
 
-def _check_vectorized(model: StatisticalModel, values: Values, count: int) -> tuple[bool, float]:
-    "Refuse a model that gives other values for `count` draws at once. Returns whether any was finite, and the bytes for each."
+def _check_vectorized(model: StatisticalModel, values: Values, forgiven: NDArray) -> tuple[bool, float]:
+    "Refuse a model that gives other values for its draws at once. Returns whether any was finite, and the bytes for each."
     claim = f"'{model.name}' is declared vectorized, but its log-likelihood"
     advice = (
         "Each argument has a leading axis of draws. Keep that axis apart from the data's, or drop `vectorized=True`."
     )
-    singly = np.concatenate([np.array(model.logliks(_rows(values, slice(i, i + 1)), 1)) for i in range(count)])
+    alone = [_attempt(model, *batch) for batch in _batches(values, forgiven, 1)]
+    usable = np.flatnonzero([loglik is not None for loglik in alone])
+    if len(usable) < 2:
+        return False, np.inf
+    singly, values = np.concatenate([loglik for loglik in alone if loglik is not None]), _rows(values, usable)
     try:
-        together, held = _with_peak_memory(lambda: model.logliks(_rows(values, slice(count)), count))
+        together, held = _with_peak_memory(lambda: model.logliks(values, len(usable)))
     except (ValueError, TypeError, IndexError) as error:
         raise ModselError(f"{claim} fails on several draws at once ({error}). {advice}") from error
     if not np.allclose(singly, together, rtol=1e-4, atol=1e-3, equal_nan=True):  # room for single precision
         raise ModselError(f"{claim} gives other values for several draws at once than for each alone. {advice}")
-    return bool(np.isfinite(singly).any()), held / count
+    return bool(np.isfinite(singly).any()), held / len(usable)
 
 # %% ../../../nbs/core/model/10_target.ipynb #841c1bbf
 def _evaluate_on_workers(model: StatisticalModel, batches: list[Batch], n_jobs: int) -> NDArray:
@@ -227,7 +236,7 @@ class Target:
         if count + 2 * checked > self.left:
             raise OutOfBudget
         if checked:
-            self.trusted, bytes_each = _check_vectorized(self.model, values, checked)
+            self.trusted, bytes_each = _check_vectorized(self.model, values, forgiven[:checked])
             self.calls += 2 * checked
             if (
                 self.model.n is None and bytes_each < _SMALL_DRAW
