@@ -17,7 +17,7 @@ from .core.base.text import PREDICTIVE
 from .core.base.workers import Progress, Seed, check_jobs, child_seed, fix_seed, spread
 from .core.compare.factors import BayesFactor, RatioTest, comparable, nested_pair
 from .core.compare.scoring import Plan, gather, score
-from .core.compare.storage import ResultCache
+from .core.compare.result_cache import ResultCache
 from .core.compare.subset_result import compare_subsets
 from .core.compare.subset_scorer import SubsetJob
 from .core.compare.subsets import Subsets

@@ -6,7 +6,6 @@
 __all__ = ['criterion', 'Entry']
 
 # %% ../../../nbs/core/compare/03a_entries.ipynb #b89283e9
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +28,7 @@ def criterion(by: object) -> str | None:
 
 # %% ../../../nbs/core/compare/03a_entries.ipynb #17ee3245
 def _support(entry: "Entry", by: str) -> tuple[float, float, bool]:
+    "The score of `entry` `by` a criterion, its error, and whether it is sound."
     if by == "evidence" and entry.evidence:
         return entry.evidence.log_z, entry.evidence.se, entry.evidence.reliable
     if by in PREDICTIVE and entry.loo:
@@ -46,11 +46,15 @@ def _status(entry: "Entry") -> str:
         return "UNRELIABLE"
     return "NOT CONVERGED" if entry.fit and not entry.fit.converged else ""
 
-# %% ../../../nbs/core/compare/03a_entries.ipynb #bdd1eef8
-def _reworded(texts: Sequence[str], interface: Interface) -> tuple[str, ...]:
-    return tuple(reworded(text, interface) for text in texts)
+# %% ../../../nbs/core/compare/03a_entries.ipynb #b50fd356
+def _reworded(holder: Any, keys: tuple[str, ...], interface: Interface) -> Any:
+    "A copy of an entry or a result, with the texts under each of `keys` in the terms of that `interface`."
+    changed = {}
+    for key in keys:
+        changed[key] = tuple(reworded(text, interface) for text in getattr(holder, key))
+    return replace(holder, **changed)
 
-
+# %% ../../../nbs/core/compare/03a_entries.ipynb #6ff102dc
 @dataclass(frozen=True)
 class Entry:
     "All that is known of one candidate."
@@ -75,12 +79,11 @@ class Entry:
 
     def reworded(self, interface: Interface) -> "Entry":
         "The entry with each remedy in the terms of that `interface`."
-        changed: dict[str, Any] = {key: _reworded(getattr(self, key), interface) for key in ("failures", "notes")}
+        entry = _reworded(self, ("failures", "notes"), interface)
         for key in ("fit", "evidence"):
             if result := getattr(self, key):
-                problems, notes = _reworded(result.problems, interface), _reworded(result.notes, interface)
-                changed[key] = replace(result, problems=problems, notes=notes)
-        return replace(self, **changed)
+                entry = replace(entry, **{key: _reworded(result, ("problems", "notes"), interface)})
+        return entry
 
     @property
     def results(self) -> list[Result]:

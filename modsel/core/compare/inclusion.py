@@ -89,6 +89,12 @@ def _printed_terms(terms: "DataFrame") -> list[list[str]]:
     return lines
 
 # %% ../../../nbs/core/compare/04_inclusion.ipynb #9127106b
+def _shares_of_space(scores: NDArray, by: str, size: int, log_total: float) -> NDArray:
+    "The share of the weight of `size` models that goes to each of these `scores` `by` a criterion."
+    flat = 0.0 if by in ("evidence", "bic") else np.log(float(size))
+    return np.exp(scores - flat - log_total)
+
+# %% ../../../nbs/core/compare/04_inclusion.ipynb #9b186493
 _PRINTED = 10  # models, in a terminal
 
 
@@ -150,8 +156,7 @@ class SubsetComparison(Comparison):
             return super().weights(by)
         if by != self.by:
             return np.full(len(self.entries), np.nan)
-        flat = 0.0 if by in ("evidence", "bic") else np.log(float(self.size))  # which the total has as its prior
-        return np.exp(self.scores(by) - flat - self.log_total)
+        return _shares_of_space(self.scores(by), by, self.size, self.log_total)
 
     @property
     def resolved(self) -> bool:

@@ -201,7 +201,7 @@ class Loo:
         ]
         return "\n".join(lines + remarks(self.problems, self.notes))
 
-
+# %% ../../../nbs/core/compare/00_loo.ipynb #157b6ab3
 def loo(evidence: Evidence) -> Loo:
     """Leave-one-out cross-validation, by Pareto-smoothed importance sampling from an evidence's posterior draws.
 

@@ -51,6 +51,12 @@ def cell_probabilities(log_odds: NDArray, matched: NDArray) -> NDArray:
     return np.hstack([with_and_without, np.where(matched[:, None], with_and_without, -np.inf)])
 
 # %% ../../../nbs/core/compare/08a_model_search.ipynb #09a83dd5
+def _breaks_a_need(rows: NDArray, needs: NDArray, term: int) -> NDArray:
+    "Which of `rows` have `term` without all that it needs, or lack it and have a term that needs it."
+    lacks_a_need, is_needed = ~rows[:, needs[term]].all(1), rows[:, needs[:, term]].any(1)
+    return np.where(rows[:, term], lacks_a_need, is_needed)
+
+# %% ../../../nbs/core/compare/08a_model_search.ipynb #c6cb1f64
 _FILLED = 0.8  # the chance that a chain which starts large takes each term
 _LOWEST = -1e300  # stands for the log weight of a failed model, so that a chain there accepts any that has a score
 
@@ -78,11 +84,10 @@ class ModelChains:
 
     def _proposed(self, move: NDArray) -> NDArray:
         "The log weight of each chain's model after `move`, which is -inf if it is no model."
-        rows, needs = self.rows ^ move, self.lattice.needs
+        rows = self.rows ^ move
         values = self.log_prior[rows.sum(1)]
         for term in np.flatnonzero(move & self.bound):
-            lacks_a_need, is_needed = ~rows[:, needs[term]].all(1), rows[:, needs[:, term]].any(1)
-            values[np.where(rows[:, term], lacks_a_need, is_needed)] = -np.inf
+            values[_breaks_a_need(rows, self.lattice.needs, term)] = -np.inf
         wanted = values > -np.inf
         if wanted.any():
             values[wanted] += self.landscape.neighbours(self.rows, move, wanted)

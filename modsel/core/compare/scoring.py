@@ -15,7 +15,7 @@ from typing import Any
 from ..base.errors import ModselError, NoFit
 from ..base.workers import Progress, check_jobs, child_seed
 from .factors import comparable
-from .storage import ResultCache
+from .result_cache import ResultCache
 from .table import Entry
 from ..evidence.estimator import Estimator
 from ..model.identity import check_same_data

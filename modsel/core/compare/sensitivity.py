@@ -142,7 +142,7 @@ class Sensitivity:
         problems = [f"Problem at {factor:g}: {text}" for factor, text in self.table.problems.items() if text]
         return "\n".join([shown, "", textwrap.fill(self.verdict, 100), *problems, *remarks((), self.notes)])
 
-
+# %% ../../../nbs/core/compare/01_sensitivity.ipynb #4b148f7c
 def sensitivity(
     a: StatisticalModel,
     b: StatisticalModel,

@@ -21,7 +21,7 @@ from .entries import Entry
 from .model_averages import parameter_draws
 from .model_sums import Landscape, distinct
 from .scoring import Candidate, Plan, reason_for, score_each
-from .storage import ResultCache
+from .result_cache import ResultCache
 from ..model.identity import check_same_data
 from ..model.protocol import StatisticalModel
 from ..optimize.maximum_likelihood import at_least

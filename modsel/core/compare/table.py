@@ -7,9 +7,6 @@ __all__ = ['checked_odds', 'Comparison']
 
 # %% ../../../nbs/core/compare/03_table.ipynb #13c9afcd
 import copy
-import html
-import textwrap
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -20,10 +17,11 @@ from numpy.typing import NDArray
 from ...comparison import model_weights
 from ..base.errors import ModselError, check_count
 from ..base.remedies import Interface, reworded
-from ..base.text import CRITERIA, PREDICTIVE, listed, with_error
+from ..base.text import CRITERIA, PREDICTIVE, listed
 from ..base.workers import Seed
+from .columns import as_html, as_text, columns_of, remarks_on, shown_columns
 from .entries import Entry, criterion
-from .loo import stacking, sum_error
+from .loo import stacking
 from .model_averages import average
 from .verdict import doubts, verdict
 from ..io import export, report
@@ -87,122 +85,17 @@ def _check_same_points(entries: Sequence[Entry]) -> None:
         )
 
 # %% ../../../nbs/core/compare/03_table.ipynb #f4cf158a
-def _each(entries: Sequence[Entry], result: str, key: str) -> NDArray:
-    "The attribute `key` of each entry's `result`, which is its fit, its evidence or its loo."
-    return np.array([getattr(getattr(entry, result), key, np.nan) for entry in entries])
+def _members(entries: Sequence[Entry]) -> dict[str, Any]:
+    "The models, or else the results, of `entries` that have no call of their own, by the code that reaches each."
+    found: dict[str, Any] = {}
+    for kind in ("fit", "evidence"):
+        for entry in entries:
+            if result := getattr(entry, kind):
+                path = f".{kind}s[{quoted(entry.name)}]"
+                found |= {path: result} if result.model is None else {f"{path}.model": result.model}
+    return {path: member for path, member in found.items() if not made_by(member)}
 
-
-def _predictive_columns(comparison: "Comparison") -> dict[str, NDArray]:
-    entries, by = comparison.entries, comparison.by if comparison.by in PREDICTIVE else "loo"
-    best = entries[np.nanargmax(comparison.scores(by))]
-    behind = [entry.pointwise(by) - best.pointwise(by) for entry in entries]
-    keys = dict(elpd_loo="elpd", elpd_se="se", p_loo="p_loo", elpd_waic="elpd_waic")
-    return {column: _each(entries, "loo", key) for column, key in keys.items()} | dict(
-        delta_elpd=np.array([np.sum(gaps) for gaps in behind]),
-        delta_se=np.array([sum_error(gaps) for gaps in behind]),
-        stacking=comparison.weights(by),
-    )
-
-
-def _columns(comparison: "Comparison") -> dict[str, NDArray]:
-    "The whole table."
-    entries = comparison.entries
-    table = {key: _each(entries, "fit", key) for key in ("loglik", "k", "aic", "aicc", "bic")}
-    table |= {key: _each(entries, "evidence", key) for key in ("log_z", "se")}
-    table["probability"] = comparison.weights("evidence")
-    with np.errstate(invalid="ignore"):  # `fmax` and `fmin` pass over NaN
-        table["delta_log_z"] = table["log_z"] - np.fmax.reduce(table["log_z"])
-        for key in ("aic", "aicc", "bic"):
-            table[f"delta_{key}"] = table[key] - np.fmin.reduce(table[key])
-            table[f"weight_{key}"] = comparison.weights(key)
-    if comparison.loos:
-        table |= _predictive_columns(comparison)
-    table["n"] = np.array([next((result.n for result in entry.results if result.n), np.nan) for entry in entries])
-    table["reliable"] = np.array([not entry.status for entry in entries])
-    return table | {"problems": np.array([" ".join(entry.problems) for entry in entries], object)}
-
-# %% ../../../nbs/core/compare/03_table.ipynb #66404b7c
-def _formats(comparison: "Comparison") -> dict[str, tuple[str, str]]:
-    "The columns of plain numbers to show, each with its label and its format."
-    by = comparison.by
-    formats = {"loglik": ("ln L", ".2f"), "k": ("k", ".0f")} if comparison.fits else {}
-    if by in PREDICTIVE:
-        formats |= {f"elpd_{by}": ("elpd", ".2f"), "delta_elpd": ("Δelpd", ".2f"), "delta_se": ("its se", ".2f")}
-        formats |= {"p_loo": ("p_loo", ".1f"), "stacking": ("stacking", ".3f")}
-    elif comparison.fits:
-        for key in ("aic", "aicc", "bic"):
-            formats[key] = CRITERIA[key], ".2f"
-            if key == by:
-                formats |= {f"delta_{key}": (f"Δ{CRITERIA[key]}", ".2f"), f"weight_{key}": ("weight", ".3f")}
-    return formats
-
-
-def _shown(comparison: "Comparison") -> dict[str, list[str]]:
-    "The text of each column to show, by its label."
-    table, entries, shown = _columns(comparison), comparison.entries, {}
-    gaps = ["undefined" if entry.fit and comparison.by not in PREDICTIVE else "-" for entry in entries]
-    for key, (label, spec) in _formats(comparison).items():
-        shown[label] = [gap if np.isnan(x) else format(x, spec) for x, gap in zip(table[key], gaps, strict=True)]
-    if comparison.evidences:
-        shown["ln evidence"] = [with_error(e.evidence.log_z, e.evidence.se) if e.evidence else "-" for e in entries]
-        shown["probability"] = ["-" if np.isnan(p) else f"{p:.3f}" for p in table["probability"]]
-    if not table["reliable"].all():
-        shown["status"] = [entry.status for entry in entries]
-    return shown
-
-# %% ../../../nbs/core/compare/03_table.ipynb #bf74a144
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    "Lines of text: the first column to the left, and the rest to the right."
-    widths, lines = [max(map(_width, column)) for column in zip(*rows, strict=True)], []
-    for row in rows:
-        pads = [" " * (room - _width(cell)) for cell, room in zip(row, widths, strict=True)]
-        numbers = (pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))
-        lines.append("  ".join([row[0] + pads[0], *numbers]))
-    return lines
-
-# %% ../../../nbs/core/compare/03_table.ipynb #02c375f2
-def _remarks(comparison: "Comparison") -> list[str]:
-    entries, lines = comparison.entries, []
-    if sized := next((result for entry in entries for result in entry.results if result.n), None):
-        lines.append(f"n = {sized.n} {sized.unit}.")
-    elif comparison.fits:
-        lines.append("No n was given, so AICc and BIC are undefined.")
-    if validated := next(iter(comparison.loos.values()), None):
-        lines.append(f"Each {validated.left_out} was left out in turn.")
-    concerned: dict[tuple[str, str], list[str]] = {}
-    for entry in entries:
-        for key in [("Problem", text) for text in entry.problems] + [("Note", text) for text in entry.all_notes]:
-            concerned.setdefault(key, []).append(entry.name)
-    for (kind, text), names in concerned.items():
-        lines.append(f"{kind}: {text}" if len(names) == len(entries) else f"{kind} ({listed(names)}): {text}")
-    return lines + [f"Note: {note}" for note in comparison.notes]
-
-
-def _text(comparison: "Comparison", rows: int | None) -> str:
-    "The printed tables, cut to the best `rows` models, and under them the verdict and the remarks."
-    lines = ["\n\n".join("\n".join(_aligned(cells)) for cells in comparison.printed(rows).values())]
-    if rows and rows < len(comparison.entries):
-        lines.append(f"and {len(comparison.entries) - rows} more")
-    paragraphs = [comparison.verdict, *comparison.remarks]
-    return "\n".join([*lines, "", *(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)])
-
-# %% ../../../nbs/core/compare/03_table.ipynb #40a2cec5
-def _to_average(comparison: "Comparison", by: str) -> tuple[Mapping[str, Result], dict[str, float]]:
-    "The results to draw from `by` a criterion, and the weight of each that has any."
-    key = criterion(by) or "evidence"
-    weights = dict(zip(comparison.prior_odds, comparison.weights(key), strict=True))
-    results: Mapping[str, Result] = comparison.fits if key in ("aic", "aicc", "bic") else comparison.evidences
-    if not results or np.isnan([*weights.values()]).all():
-        raise ModselError(f"The models have no evidence or no weights by {by}. Compare them with `by={by!r}`.")
-    if unsound := doubts(comparison, key)[0] + [entry.name for entry in comparison.entries if entry.failures]:
-        raise ModselError(f"The result for {listed(unsound)} cannot be trusted, so the models cannot be averaged.")
-    return results, {name: weight for name, weight in weights.items() if weight > 0}
-
-
+# %% ../../../nbs/core/compare/03_table.ipynb #7c91e709
 def _deliver(text: str, path: Place | None) -> str | None:
     "Write `text` to `path`, or return it if there is none."
     if path is None:
@@ -210,7 +103,7 @@ def _deliver(text: str, path: Place | None) -> str | None:
     write_atomically(path, text.encode(errors="replace"))
     return None
 
-# %% ../../../nbs/core/compare/03_table.ipynb #102575f2
+# %% ../../../nbs/core/compare/03_table.ipynb #aef204ac
 class Comparison:
     """Candidates for the same data, best first. `compare` makes one.
 
@@ -298,25 +191,25 @@ class Comparison:
     @property
     def remarks(self) -> list[str]:
         "The sample size, then each problem and note once, with the candidates that it concerns."
-        return _remarks(self)
+        return remarks_on(self)
 
     @cached_property
     def table(self) -> "DataFrame":
         "One row for each candidate. A `delta` is the distance from the best value in its column."
         import pandas as pd
 
-        return pd.DataFrame(_columns(self), pd.Index(list(self.prior_odds), name="name"))
+        return pd.DataFrame(columns_of(self), pd.Index(list(self.prior_odds), name="name"))
 
     @property
     def shown(self) -> "DataFrame":
         "The table as text, with the columns that matter for this ranking."
         import pandas as pd
 
-        return pd.DataFrame(_shown(self), list(self.prior_odds))
+        return pd.DataFrame(shown_columns(self), list(self.prior_odds))
 
     def printed(self, rows: int | None = None) -> dict[str, list[list[str]]]:
         "Each table to print, by what its rows are: the header, and then the cells. Only the best `rows` models are in it."
-        shown, names = _shown(self), [" ".join(name.split()) for name in self.prior_odds]
+        shown, names = shown_columns(self), [" ".join(name.split()) for name in self.prior_odds]
         body = [list(row) for row in zip(names, *shown.values(), strict=True)]
         return {"model": [["", *shown], *body[:rows]]}
 
@@ -373,12 +266,7 @@ class Comparison:
 
     def members(self) -> dict[str, Any]:
         "What cannot tell by itself how it was made, by the code that reaches it: a space's models, or loaded results."
-        found: dict[str, Any] = {}
-        for kind, results in [("fits", self.fits), ("evidences", self.evidences)]:
-            for name, result in results.items():  # type: ignore[attr-defined]
-                path = f".{kind}[{quoted(name)}]"
-                found |= {path: result} if result.model is None else {f"{path}.model": result.model}
-        return {path: member for path, member in found.items() if not made_by(member)}
+        return _members(self.entries)
 
     def reworded(self, interface: Interface) -> Self:
         "A copy whose notes and problems name the options of the `interface` 'command', or the controls of the 'page'."
@@ -416,15 +304,22 @@ class Comparison:
 
     def text(self, rows: int | None = None) -> str:
         "The table, cut to its best `rows` if that is given, then the verdict and the remarks."
-        return _text(self, rows)
+        return as_text(self, rows)
 
     def __repr__(self) -> str:
         return self.text()
 
     def _repr_html_(self) -> str:
-        # The classes keep MathJax from reading a name with dollar signs as a formula.
-        remarks = "<br>".join(map(html.escape, self.remarks))
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{report.html_tables(self)}'
-            f"<p>{html.escape(self.verdict)}</p><p><small>{remarks}</small></p></div>"
-        )
+        return as_html(self)
+
+# %% ../../../nbs/core/compare/03_table.ipynb #40a2cec5
+def _to_average(comparison: "Comparison", by: str) -> tuple[Mapping[str, Result], dict[str, float]]:
+    "The results to draw from `by` a criterion, and the weight of each that has any."
+    key = criterion(by) or "evidence"
+    weights = dict(zip(comparison.prior_odds, comparison.weights(key), strict=True))
+    results: Mapping[str, Result] = comparison.fits if key in ("aic", "aicc", "bic") else comparison.evidences
+    if not results or np.isnan([*weights.values()]).all():
+        raise ModselError(f"The models have no evidence or no weights by {by}. Compare them with `by={by!r}`.")
+    if unsound := doubts(comparison, key)[0] + [entry.name for entry in comparison.entries if entry.failures]:
+        raise ModselError(f"The result for {listed(unsound)} cannot be trusted, so the models cannot be averaged.")
+    return results, {name: weight for name, weight in weights.items() if weight > 0}

@@ -18,7 +18,7 @@ from ...core.base.errors import ModselError
 from ...core.evidence.estimate import check_se
 from ...core.model.results import Fit
 from ...core.compare.scoring import Candidate, Plan, gather, score
-from ...core.compare.storage import ResultCache
+from ...core.compare.result_cache import ResultCache
 from ...core.compare.table import Comparison, Entry, criterion
 from ...core.base.text import CRITERIA
 from ...core.base.workers import Progress, Seed, check_jobs, fix_seed
