@@ -1,6 +1,6 @@
 # Simulates a study with crossed and nested factors and a response of every family, and stores the peers' fits.
 # Run it in this folder: Rscript make_fits.R. It writes crossed.csv and crossed.jsonl, which
-# nbs/mixed/formulas/31_against_peers.ipynb reads. Each line of the latter names the peer and its version.
+# nbs/mixed/formulas/20_against_peers.ipynb reads. Each line of the latter names the peer and its version.
 suppressMessages({ library(lme4); library(glmmTMB); library(ordinal); library(BayesFactor); library(jsonlite) })
 options(warn = 1)
 set.seed(2)

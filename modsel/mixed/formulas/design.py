@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_COLUMNS', 'short_name', 'unique_names', 'model_matrix', 'RandomBlock', 'Matrices', 'same_groups', 'Design',
-           'on_values', 'design']
+           'on_values', 'all_columns', 'design']
 
 # %% ../../../nbs/mixed/formulas/03_design.ipynb #0f9701be
 import itertools
@@ -170,7 +170,7 @@ class Matrices:
     offset: pd.Series
     random: tuple[RandomBlock, ...]
 
-
+# %% ../../../nbs/mixed/formulas/03_design.ipynb #766fb4a9
 def same_groups(
     first: NDArray,  # Each row's group
     second: NDArray,  # The same by another factor
@@ -314,6 +314,12 @@ def on_values(
         matrices = replace(matrices, fixed=matrices.fixed.loc[:, kept])
     response = values[formula.response] if formula.response else None
     return Design(formula, table, response, matrices, tuple(notes), learned, coding, values)
+
+# %% ../../../nbs/mixed/formulas/03_design.ipynb #9b8a1780
+def all_columns(design: Design, fixed: Terms | None = None) -> pd.DataFrame:
+    "The columns of the design's fixed terms, or of these `fixed` ones, with any that add nothing."
+    formula = replace(design.formula, fixed=fixed or design.formula.fixed, random=())
+    return replace(design.coding, groups={}).matrices(formula, design.values, design.table.index).fixed
 
 # %% ../../../nbs/mixed/formulas/03_design.ipynb #19ad09bf
 def _variables(formula: Formula) -> list[Node]:

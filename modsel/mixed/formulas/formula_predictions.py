@@ -20,10 +20,10 @@ from scipy import special
 from ...core.base.errors import ModselError
 from ...core.model.nesting import independent
 from .conditional_rows import ConditionalRows
-from .design import Design
+from .design import Design, all_columns
 from .formula_likelihood import STEP, EffectsMode
 from .formula_specification import Specification
-from .layout import Factor, Layout, apply, product
+from .layout import Factor, Layout, apply, product, z_transposed
 from .serial_correlation import carried
 from ..read.study_tables import Source
 from ..shared.mixed_fit import Forecast
@@ -107,7 +107,7 @@ def linear_predictor(
     slopes = np.pad(x, [(0, 0), (0, mode.setting.extra.shape[1])])
     if matrices.random:
         factors = spec.effects.factors(matrices.random, np.full(len(x), -1))
-        z = layout.transposed(factors).T.tocsr()
+        z = z_transposed(factors, layout.shapes).T.tocsr()
         eta += z @ layout.scaled(roots, mode.u)[0]
         if asked.interval is not None:
             z = z if shares is None else z - shares @ layout.zt.T
@@ -222,7 +222,7 @@ _SAME = 1e-6  # of the size of a combination's parts: a smaller miss is rounding
 
 def estimable(design: Design, counted: NDArray, new: Source) -> pd.Series:
     "For each complete row of `new`, whether the fixed effects of the `counted` rows of `design` determine its own."
-    fitted = design.coding.matrices(design.formula, design.values, design.table.index).fixed.to_numpy()[counted]
+    fitted = all_columns(design).to_numpy()[counted]
     wanted, kept = design.on(new, random=False, grouped=False, spare=True).fixed, independent(fitted)
     x, size = wanted.to_numpy(), np.linalg.norm(fitted[:, kept], axis=0)
     combinations = np.linalg.lstsq(fitted[:, kept] / size, fitted[:, ~kept])[0] / size[:, None]  # [kept, spare]
@@ -243,8 +243,10 @@ def _blanked(table: pd.DataFrame, spec: Specification, new: Source, asked: Forec
     "`table`, with NaN in each row that is not estimable."
     rows = spec.likelihood.rows
     counted = np.broadcast_to(rows.frequency * rows.family.size > 0, len(spec.fixed))
-    for design, used in [(spec.design, True), (spec.zero, asked.scale == "response"), (spec.dispersion, asked.noise)]:
-        if design and used:
+    has_spare = not independent(all_columns(spec.design).to_numpy()[counted]).all()  # or else `new` need not be read
+    checks = [(spec.design, has_spare), (spec.zero, asked.scale == "response"), (spec.dispersion, asked.noise)]
+    for design, needed in checks:
+        if design and needed:
             table = table.where(estimable(design, counted, new).reindex(table.index, fill_value=False), axis=0)
     return table
 

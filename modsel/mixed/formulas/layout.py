@@ -148,9 +148,7 @@ class Packing(NamedTuple):
     dense: bool = True  # whether C is stored as a dense matrix
     piece: NDArray = np.zeros(0, int)  # of each effect, the first factor's too
     place: NDArray = np.zeros(0, int)  # of each effect of the rest, in the row of bins
-    entries: Mapping[
-        tuple[int, int], Any
-    ] = {}  # for two factors of the rest: the two places of each entry of each block
+    entries: Mapping[Any, Any] = {}  # for two factors of the rest: the two places of each entry of each block
     coupled: Sequence[NDArray] = ()  # the row and the column in C of each entry, factor by factor
 
 
@@ -217,10 +215,6 @@ class Layout:
         "The number of dense matrices, which is 0 if there is only one factor."
         return self.packing.bins
 
-    def transposed(self, factors: Sequence[Factor]) -> Any:
-        "Zᵀ for other rows of the same groups."
-        return z_transposed(factors, self.shapes)
-
     def split(self, u: NDArray) -> list[NDArray]:
         "The last axis of `u` as [group, effect], for each factor."
         parts = np.split(u, self.ends[:-1], axis=-1)
@@ -249,7 +243,7 @@ class Layout:
             for (f, g), pairs in self.pairs.items()
         }
 
-
+# %% ../../../nbs/mixed/formulas/04b_layout.ipynb #9ad07856
 _BATCH = 2**18  # numbers in an array of many draws, which then stays in the processor's cache
 
 

@@ -23,7 +23,7 @@ from ...core.base.text import listed
 from ...core.compare.lattice import Lattice
 from ...core.model.nesting import independent, spans
 from .contributions import term_columns
-from .design import Design, on_values, same_groups
+from .design import Design, all_columns, on_values, same_groups
 from .formula_specification import Specification
 from .notation import Formula, Node, RandomTerm, Term, Terms, label, read_formula
 
@@ -66,15 +66,9 @@ def _repeats(design: Design, terms: dict[str, Term]) -> tuple[list[str], dict[st
     return spare, within
 
 # %% ../../../nbs/mixed/formulas/16_submodels.ipynb #ad4a926b
-def _all_columns(design: Design, fixed: Terms) -> pd.DataFrame:
-    "The columns of the `fixed` terms, with any that add nothing."
-    formula = replace(design.formula, fixed=fixed, random=())
-    return replace(design.coding, groups={}).matrices(formula, design.values, design.table.index).fixed
-
-
 def _combinations(design: Design, terms: dict[str, Term]) -> list[str]:
     "The `terms` that add nothing to those before them."
-    x = _all_columns(design, design.formula.fixed)
+    x = all_columns(design)
     if x.shape[1] >= len(x) or independent(x.to_numpy()).all():
         return []
     known, spare = np.ones((len(x), int(design.formula.fixed.intercept))), []
@@ -175,6 +169,20 @@ def _named(text: str, formula: Formula, random: bool) -> list[str]:
         names += chain.from_iterable(map(_pieces, given.random))
     return names
 
+# %% ../../../nbs/mixed/formulas/16_submodels.ipynb #89b3b75a
+def _candidates(
+    design: Design, always: Collection[str], most: int | None, random: bool, model_prior: str
+) -> tuple[Candidates, Candidates, Lattice]:
+    "The fixed candidates, the `random` ones if those are chosen too, and the lattice of both."
+    Lattice([label(term) for term in design.formula.fixed.terms])  # refuses too many, before any work on their columns
+    texts = [always] if isinstance(always, str) else always
+    kept = list(chain.from_iterable(_named(text, design.formula, random) for text in texts))
+    fixed = fixed_candidates(design, kept)
+    chosen = random_candidates(design) if random else Candidates({}, {}, [])
+    if not fixed.terms and not chosen.terms:
+        raise ModselError("The formula has no terms to choose among. To choose random terms, pass `random=True`.")
+    return fixed, chosen, Lattice([*fixed.terms, *chosen.terms], fixed.needs | chosen.needs, kept, most, model_prior)
+
 # %% ../../../nbs/mixed/formulas/16_submodels.ipynb #8428255d
 INTERCEPT, _NO_OWNER = -1, -2
 
@@ -187,7 +195,7 @@ def _owners(design: Design, fixed: dict[str, Term], lattice: Lattice, names: pd.
         row = lattice.completed(np.arange(len(lattice.terms)) == term)
         if not lattice.always[term]:
             row |= lattice.always
-        x = _all_columns(design, _fixed_part(design, fixed, lattice.chosen(row)))
+        x = all_columns(design, _fixed_part(design, fixed, lattice.chosen(row)))
         if not set(x) <= set(names):
             raise ModselError(
                 f"The columns of {lattice.terms[term]} depend on which other terms are in the model. Write the "
@@ -237,23 +245,12 @@ class Submodels:
         self, full: Specification, always: Collection[str], most: int | None, random: bool, model_prior: str
     ) -> None:
         self.full, self.design, self.chooses_random = full, full.design, random
-        self._find_candidates([always] if isinstance(always, str) else always, most, model_prior)
+        fixed, chosen, self.lattice = _candidates(self.design, always, most, random, model_prior)
+        self.fixed, self.random, self.notes = fixed.terms, chosen.terms, fixed.notes + chosen.notes
         self.is_fixed = np.arange(len(self.lattice.terms)) < len(self.fixed)
-        x = _all_columns(self.design, self.formula(self.is_fixed).fixed)
+        x = all_columns(self.design, self.formula(self.is_fixed).fixed)
         owner = _owners(self.design, self.fixed, self.lattice, x.columns)
         self.x, self.owner = x.loc[:, owner != _NO_OWNER], owner[owner != _NO_OWNER]
-
-    def _find_candidates(self, always: Collection[str], most: int | None, model_prior: str) -> None:
-        "Set the candidates, their lattice and their notes."
-        formula = self.design.formula
-        Lattice([label(term) for term in formula.fixed.terms])  # refuses too many, before any work on their columns
-        kept = list(chain.from_iterable(_named(text, formula, self.chooses_random) for text in always))
-        fixed = fixed_candidates(self.design, kept)
-        random = random_candidates(self.design) if self.chooses_random else Candidates({}, {}, [])
-        if not fixed.terms and not random.terms:
-            raise ModselError("The formula has no terms to choose among. To choose random terms, pass `random=True`.")
-        self.fixed, self.random, self.notes = fixed.terms, random.terms, fixed.notes + random.notes
-        self.lattice = Lattice([*self.fixed, *self.random], fixed.needs | random.needs, kept, most, model_prior)
 
     def formula(self, row: NDArray) -> Formula:
         "The formula that has the terms of `row`."

@@ -76,7 +76,17 @@ def _well_conditioned(columns: NDArray) -> bool:
     pivots, response = np.diag(np.linalg.qr(columns, "r")) ** 2, columns[:, -1]
     return bool(pivots[:-1].min() > _CLEAR and pivots[-1] > _EXACT * (response @ response))
 
+# %% ../../../nbs/mixed/formulas/18a_subset_routes.ipynb #50964cd2
+def _regression_draws(x: NDArray, y: NDArray, count: int, rng: Generator) -> tuple[NDArray, NDArray]:
+    "β, as [draw, column], and σ: the estimates, and then `count` draws from their normal approximation."
+    (n, p), r = x.shape, np.asarray(np.linalg.qr(np.c_[x, y], "r"))
+    sigma = abs(r[-1, -1]) / n**0.5
+    errors = np.vstack([np.zeros(len(r)), rng.standard_normal((count, len(r)))])
+    spread = sigma * (n / (n - p)) ** 0.5  # the usual one of a regression's standard errors
+    beta = (r[:-1, -1] + spread * errors[:, :-1]) @ np.linalg.inv(r[:-1, :-1]).T
+    return beta, sigma * np.exp(errors[:, -1] / (2 * n) ** 0.5)
 
+# %% ../../../nbs/mixed/formulas/18a_subset_routes.ipynb #13a7036d
 class LeastSquares:
     "The submodels of a linear model with no random term. It is `sound` if cross-products can tell them apart."
 
@@ -123,13 +133,8 @@ class LeastSquares:
     def posterior(self, row: NDArray, count: int, rng: Generator) -> dict[str, NDArray]:
         "The estimates, and `count` draws from their normal approximation."
         kept = self.submodels.columns(row)
-        r = np.asarray(np.linalg.qr(np.c_[self.x[:, kept], self.y], "r"))  # its last entry is the root of the RSS
-        sigma = abs(r[-1, -1]) / self.n**0.5
-        errors = np.vstack([np.zeros(len(r)), rng.standard_normal((count, len(r)))])
-        spread = sigma * (self.n / (self.n - kept.sum())) ** 0.5  # the usual one of a regression's standard errors
-        beta = (r[:-1, -1] + spread * errors[:, :-1]) @ np.linalg.inv(r[:-1, :-1]).T
-        found = dict(zip(np.array(self.submodels.names)[kept].tolist(), beta.T, strict=True))
-        return found | {"sigma": sigma * np.exp(errors[:, -1] / (2 * self.n) ** 0.5)}
+        beta, sigma = _regression_draws(self.x[:, kept], self.y, count, rng)
+        return dict(zip(np.array(self.submodels.names)[kept].tolist(), beta.T, strict=True)) | {"sigma": sigma}
 
 # %% ../../../nbs/mixed/formulas/18a_subset_routes.ipynb #0a844e5a
 def wald_products(beta: NDArray, covariance: NDArray, n: int) -> NDArray:
@@ -138,7 +143,7 @@ def wald_products(beta: NDArray, covariance: NDArray, n: int) -> NDArray:
     z, precision = beta / se, np.linalg.inv(covariance / np.outer(se, se))
     return np.block([[precision, (precision @ z)[:, None]], [precision @ z, z @ precision @ z + n]])
 
-
+# %% ../../../nbs/mixed/formulas/18a_subset_routes.ipynb #b64f67bb
 class FromFullFit:
     "The submodels of `model`, which has every fixed term. It is `sound` if that has one clear peak."
 
@@ -249,6 +254,18 @@ def term_effects(submodels: Submodels, jzs: bool) -> list[TermEffect] | None:
     return found if all(_is_among(effect, together) for effect in found) else None
 
 # %% ../../../nbs/mixed/formulas/18a_subset_routes.ipynb #930edf4f
+def _in_own_columns(submodels: Submodels, standard: NDArray, owner: NDArray) -> NDArray:
+    "The coefficients that make each `standard` column. `owner` is the term of each but the last, which is the mean."
+    x = submodels.x.to_numpy()
+    found = np.zeros((len(owner) + 1, x.shape[1]))
+    found[-1] = submodels.owner == INTERCEPT
+    for term in range(len(submodels.fixed)):
+        used = submodels.columns(submodels.lattice.needs[term]) | (submodels.owner == term)
+        size, own = np.linalg.norm(x[:, used], axis=0), np.flatnonzero(owner == term)
+        found[np.ix_(own, used)] = np.linalg.lstsq(x[:, used] / size, standard[:, own])[0].T / size
+    return found
+
+# %% ../../../nbs/mixed/formulas/18a_subset_routes.ipynb #09dccf63
 class FromSharedDraws:
     "The evidences of the submodels that have the random terms of `smallest`, and these `effects`."
 
@@ -285,15 +302,7 @@ class FromSharedDraws:
 
     @cached_property
     def _to_beta(self) -> NDArray:
-        "The coefficients of the formula's columns that make each standardised one."
-        submodels, x = self.submodels, self.submodels.x.to_numpy()
-        found = np.zeros((len(self.owner) + 1, x.shape[1]))
-        found[-1] = submodels.owner == INTERCEPT
-        for term in range(len(self.effects)):
-            used = submodels.columns(submodels.lattice.needs[term]) | (submodels.owner == term)
-            size, own = np.linalg.norm(x[:, used], axis=0), np.flatnonzero(self.owner == term)
-            found[np.ix_(own, used)] = np.linalg.lstsq(x[:, used] / size, self.standard[:, own])[0].T / size
-        return found
+        return _in_own_columns(self.submodels, self.standard, self.owner)
 
     def posterior(self, row: NDArray, count: int, rng: Generator) -> dict[str, NDArray]:
         "The posterior means, and `count` draws."
