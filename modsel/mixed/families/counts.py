@@ -275,6 +275,14 @@ def _grade_derivatives(link: Any, low: NDArray, high: NDArray) -> tuple[NDArray,
         slope, second = slope + ratio, second - ratio * bend
     return slope, slope**2 - second
 
+# %% ../../../nbs/mixed/families/02_counts.ipynb #45a596ae
+def _grade_ends(cuts: NDArray, place: NDArray, eta: NDArray) -> tuple[NDArray, NDArray]:
+    "l and h of the grades at this `place`, counted from 0. Each set of `cuts` runs from −∞ to ∞."
+    place = np.fmin(np.fmax(place, 0), cuts.shape[-1] - 2).astype(int)  # valid even for NaN
+    set_starts = np.arange(0, cuts.size, cuts.shape[-1]).reshape(cuts.shape[:-1])
+    below = set_starts + place  # in the flattened `cuts`
+    return cuts.take(below) - eta, cuts.take(below + 1) - eta
+
 # %% ../../../nbs/mixed/families/02_counts.ipynb #97f0b8c7
 class Ordinal(Distribution, family="ordinal"):
     """An ordered grade, by the cumulative logit. Its prediction is the mean grade.
@@ -306,11 +314,7 @@ class Ordinal(Distribution, family="ordinal"):
         self.support = f"a whole number from {lowest} (`lowest=`) to {self.grades[-1]}, and not censored"
 
     def _ends(self, y: Any) -> tuple[NDArray, NDArray]:
-        "The thresholds below and above the grades `y`, measured from η."
-        place = np.fmin(np.fmax(y - self.grades[0], 0), len(self.grades) - 1).astype(int)  # valid even if `y` is NaN
-        set_starts = np.arange(0, self.cuts.size, self.cuts.shape[-1]).reshape(self.cuts.shape[:-1])
-        below = set_starts + place  # in the flattened `cuts`
-        return self.cuts.take(below) - self.location.eta, self.cuts.take(below + 1) - self.location.eta
+        return _grade_ends(self.cuts, y - self.grades[0], self.location.eta)
 
     def kernel(self, y: NDArray) -> NDArray:
         return _log_between(self.location.link, *self._ends(y))

@@ -7,6 +7,7 @@ __all__ = ['FAR', 'LOG_2PI', 'Tails', 'interval_information', 'Normal', 'LogNorm
            'shape_information', 'Gamma', 'Beta']
 
 # %% ../../../nbs/mixed/families/01_measurements.ipynb #0c3f10c2
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +38,15 @@ def _lower_ends(z: NDArray, censored: NDArray, z_limit: NDArray | None) -> tuple
     low = np.fmax(z_limit * censored, -np.inf)  # NaN means that there is no end
     mirrored = low > -high
     return np.where(mirrored, -high, low), np.where(mirrored, -low, high)
+
+# %% ../../../nbs/mixed/families/01_measurements.ipynb #478f76d3
+def _log_between(log_cdf: Callable, low: NDArray | None, high: NDArray, chosen: NDArray) -> NDArray:
+    "The log probability that z lies from `low` to `high`, for the `chosen` values. `log_cdf` takes z and `chosen`."
+    below_high = log_cdf(np.broadcast_to(high, chosen.shape), chosen)
+    if low is None:
+        return below_high
+    below_low = log_cdf(np.broadcast_to(low, chosen.shape), chosen)
+    return below_high + np.log(-np.expm1(below_low - below_high))
 
 # %% ../../../nbs/mixed/families/01_measurements.ipynb #241489c5
 FAR = 30  # standard deviations, beyond which a normal's tail is about to underflow
@@ -116,17 +126,9 @@ class Normal(Distribution, family="gaussian"):
         result = np.asarray(super().logpdf(y))
         if censored is not None:
             chosen = np.broadcast_to(censored != 0, result.shape)
-            low, high = _lower_ends(self.standardized(y), censored, None if limit is None else self.standardized(limit))
-            result[chosen] = self._log_between(low, high, chosen)
+            z_limit = None if limit is None else self.standardized(limit)
+            result[chosen] = _log_between(self._log_cdf, *_lower_ends(self.standardized(y), censored, z_limit), chosen)
         return result
-
-    def _log_between(self, low: NDArray | None, high: NDArray, chosen: NDArray) -> NDArray:
-        "The log probability that z lies from `low` to `high`, for the `chosen` values alone."
-        below_high = self._log_cdf(np.broadcast_to(high, chosen.shape), chosen)
-        if low is None:
-            return below_high
-        below_low = self._log_cdf(np.broadcast_to(low, chosen.shape), chosen)
-        return below_high + np.log(-np.expm1(below_low - below_high))
 
     def _log_cdf(self, z: NDArray, chosen: NDArray) -> NDArray:
         return special.log_ndtr(z[chosen])
@@ -381,9 +383,7 @@ class Gamma(Continuous, family="gamma"):
 
     @classmethod
     def rough(cls, y: NDArray, link: Any, size: Any, variance: float) -> NDArray:
-        return np.array(
-            [2 / np.log(y).var()]
-        )  # ln y has a variance of about 1/k; half is left to the rest of the model
+        return np.array([2 / np.log(y).var()])  # ln y has a variance near 1/k; half is left to the rest of the model
 
 # %% ../../../nbs/mixed/families/01_measurements.ipynb #c0bd90cd
 class Beta(Continuous, family="beta"):
