@@ -242,7 +242,7 @@ class Standardized:
         roots = spec.effects.roots([term.root(values, unit) for term in self.random], count)
         return dict(zip(spec.names, np.hstack([*columns, spec.effects.values(roots)]).T, strict=True))
 
-
+# %% ../../../nbs/mixed/formulas/08_default_priors.ipynb #d1c152f2
 AUTOCORRELATION = "autocorrelation"  # the name of the errors' correlation at the median step
 
 

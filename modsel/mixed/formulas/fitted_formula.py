@@ -143,11 +143,26 @@ def _bootstrap_step(fit: MixedFit, by: str | None) -> tuple[Refit, tuple[str, ..
     return partial(_refit, fit, spec, _strata(spec, by)), ()
 
 # %% ../../../nbs/mixed/formulas/12_fitted_formula.ipynb #6796cfe4
+def _own_effects(spec: Specification, mode: EffectsMode) -> list[NDArray]:
+    "The most probable effects of each random term, as [group, effect]."
+    layout = spec.effects.layout
+    by_factor = layout.split(layout.scaled(mode.setting.roots, mode.u)[0])
+    return [by_factor[term.factor][:, term.place] @ term.basis.T for term in spec.effects.terms]
+
+
+def _effect_tables(spec: Specification, mode: EffectsMode) -> dict[str, pd.DataFrame]:
+    "Those effects, as a table for each grouping factor."
+    found: dict[str, list[pd.DataFrame]] = {}
+    for term, own in zip(spec.effects.terms, _own_effects(spec, mode), strict=True):
+        groups = pd.Index(term.block.labels, name=term.block.factor)
+        found.setdefault(term.block.factor, []).append(pd.DataFrame(own, groups, term.block.columns.columns))
+    return {name: pd.concat(parts, axis=1) for name, parts in found.items()}
+
+# %% ../../../nbs/mixed/formulas/12_fitted_formula.ipynb #a9346952
 def _observed_sds(spec: Specification, mode: EffectsMode) -> tuple[NDArray, float]:
     "The standard deviation of each estimated effect over its groups, and that of the standardised residuals."
-    effects, rows, (_, extra, roots) = spec.effects, spec.likelihood.rows, mode.setting
-    scaled = effects.layout.split(effects.layout.scaled(roots, mode.u)[0])
-    sds = [(scaled[term.factor][:, term.place] @ term.basis.T).std(0, ddof=1) for term in effects.terms]
+    rows, extra = spec.likelihood.rows, mode.setting.extra
+    sds = [own.std(0, ddof=1) for own in _own_effects(spec, mode)]
     errors = rows.at(mode.eta, extra).standardized(rows.y)[0]
     counts = np.where(np.isfinite(errors), rows.frequency, 0)
     variance = np.cov(np.nan_to_num(errors), aweights=counts, ddof=0) * counts.sum() / (counts.sum() - 1)
@@ -244,7 +259,7 @@ class FittedFormula(Fitted):
         return fitted(replace(self.fit, model=self.model.as_population())).population()
 
     def effects(self) -> dict[str, pd.DataFrame]:
-        return self.spec.effects.tables(self.spec.effects.layout.scaled(self.mode.setting.roots, self.mode.u)[0])
+        return _effect_tables(self.spec, self.mode)
 
     def omega(self) -> pd.DataFrame:
         root, names = _effects_root(self.spec, self.params), self.spec.effects.names

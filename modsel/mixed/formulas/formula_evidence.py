@@ -74,10 +74,8 @@ def _log_rising(priors: list[Any]) -> float:
 Modes = Callable[[Values, int, Any], Iterator[EffectsMode]]  # as `modes`, for one specification
 _PRIOR_DRAWS = 400  # for its quartiles
 _TOLERANCE = 1e-2  # of the log posterior
-_SPACING, _HESSIAN_STEP = (
-    0.02,
-    0.3,
-)  # of differences, in standard errors: long, as the likelihood is itself only good to 1e-5
+_SPACING = 0.02  # of the search's differences, in standard errors: long, as the likelihood is only good to 1e-5
+_HESSIAN_STEP = 0.3  # the same, for the curvature
 _CURVATURES = (1e-2, 1e6)  # the range to believe, as a multiple of what the search had learned
 
 
@@ -116,15 +114,27 @@ def rough_posterior(space: Space, modes: Modes, starts: Mapping[str, Any]) -> Ro
     return RoughPosterior(peak.x[0], axes @ axes.T, next(modes(space.unpack(peak.x), 1, last_u)))
 
 # %% ../../../nbs/mixed/formulas/09_formula_evidence.ipynb #4deeb1fc
-_SPARE, _TAIL_DF = (
-    1.2,
-    10,
-)  # the proposal's variance as a multiple of the rough one, and the degrees of freedom of its tails
-_WIDER, _RULE_ERROR = (
-    1.3,
-    0.01,
-)  # a rule is chosen at this multiple of the peak's standard deviations, for this error in ln L
+_WIDER = 1.3  # a rule is chosen at this multiple of the peak's standard deviations
+_RULE_ERROR = 0.01  # and for this error in ln L
 _CHECKED_DRAWS = 16  # at which the rule's error is measured
+
+
+def _lasting_rule(spec: Specification, peak: EffectsMode) -> Rule:
+    "A quadrature that serves for variances well above those at the `peak`."
+    wider = peak.setting._replace(roots=[_WIDER * root for root in peak.setting.roots])
+    return choose_rule(spec.likelihood, spec.likelihood.mode(wider), _RULE_ERROR)[0]
+
+
+def _rule_error(spec: Specification, rule: Rule, found: Iterator[EffectsMode]) -> float:
+    "How far `rule` may put the log evidence from the finest one's, by the modes that were `found` at posterior draws."
+    q = spec.effects.layout.shapes[0][1]  # the effects of one group
+    finest = finer_grids(q)[-1].rule(q)
+    gaps = [logliks(spec, mode, finest) - logliks(spec, mode, rule) for mode in found]
+    return float(np.hypot(*log_mean(np.concatenate(gaps))))
+
+# %% ../../../nbs/mixed/formulas/09_formula_evidence.ipynb #0334c05f
+_SPARE = 1.2  # the proposal's variance, as a multiple of the rough one
+_TAIL_DF = 10  # the degrees of freedom of its tails
 
 
 @dataclass(eq=False, repr=False)
@@ -175,10 +185,8 @@ class FormulaMarginal(StatisticalModel):
 
     @cached_property
     def rule(self) -> Rule:
-        "A quadrature that serves for variances well above those at the peak."
-        setting = self.rough.mode.setting
-        wider = self.spec.likelihood.mode(setting._replace(roots=[_WIDER * root for root in setting.roots]))
-        return choose_rule(self.spec.likelihood, wider, _RULE_ERROR)[0]
+        "The quadrature for all draws."
+        return _lasting_rule(self.spec, self.rough.mode)
 
     def logliks(self, values: Values, count: int) -> NDArray:
         "The log-likelihood of `count` draws. Each search for the random effects starts from those at the peak."
@@ -196,11 +204,8 @@ class FormulaMarginal(StatisticalModel):
         "How far the quadrature is from a much finer one, at some posterior draws."
         if not by_quadrature(self.spec):
             return 0.0
-        q = self.spec.effects.layout.shapes[0][1]  # the effects of one group
-        finest, some = finer_grids(q)[-1].rule(q), {name: draws[:_CHECKED_DRAWS] for name, draws in values.items()}
-        found = self._modes(some, _CHECKED_DRAWS, self.rough.mode.u)
-        gaps = [logliks(self.spec, mode, finest) - logliks(self.spec, mode, self.rule) for mode in found]
-        return float(np.hypot(*log_mean(np.concatenate(gaps))))
+        some = {name: draws[:_CHECKED_DRAWS] for name, draws in values.items()}
+        return _rule_error(self.spec, self.rule, self._modes(some, _CHECKED_DRAWS, self.rough.mode.u))
 
 # %% ../../../nbs/mixed/formulas/09_formula_evidence.ipynb #5cfba9ee
 _PAIRS = 4  # of mirrored draws of the effects, for each posterior draw
@@ -240,7 +245,7 @@ def _corrected(found: Evidence, gaps: NDArray, se: float, promised: bool) -> Evi
         notes=(*found.notes, f"{said}. That is corrected. The posterior draws are those of the approximation."),
     )
 
-
+# %% ../../../nbs/mixed/formulas/09_formula_evidence.ipynb #4f892bab
 _SHARE = 0.8  # of the asked error that the estimator may use, which leaves 0.6 for the correction
 
 

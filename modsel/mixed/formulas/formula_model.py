@@ -34,7 +34,7 @@ from .formula_evidence import CorrectedMarginal, by_quadrature, logliks, modes
 from .formula_fit import FormulaMaxima, accurate_fit, fit_at, own_fit
 from .formula_nesting import boundaries
 from .formula_samples import draw_responses, written_out
-from .formula_specification import Specification, specify
+from .formula_specification import Specification, observations_of, specify
 from .serial_correlation import PHI
 from ..population.arguments import as_parameter
 from ..population.population_model import PopulationModel
@@ -215,7 +215,7 @@ class FormulaModel(MixedModel):
         if reml and not spec.likelihood.linear:
             raise ModselError("REML is for linear Gaussian models. Leave out `reml`, for the maximum likelihood.")
         self.spec, self.name, self.reml, self.standardized = spec, name, reml, standardized
-        self.maxima, self.observations = FormulaMaxima(spec), spec.observations()
+        self.maxima, self.observations = FormulaMaxima(spec), observations_of(spec)
         self.notes = (*spec.notes, *_prior_notes(spec, standardized))
         self.left_out = "subject" if spec.effects.terms or spec.series else "observation"  # by `loo`, one at a time
         self.priors = dict[str, Any](_parameters(self.maxima.coordinates))

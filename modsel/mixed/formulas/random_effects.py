@@ -13,7 +13,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.model.nesting import independent
@@ -167,26 +166,13 @@ class RandomEffects:
             found[term.factor][:, term.place, term.place] = np.linalg.inv(term.basis) @ root
         return found
 
-    def natural(self, roots: Roots) -> list[NDArray]:
-        "Each term's R for its own columns, from the roots that the likelihood takes."
-        return [term.basis @ roots[term.factor][:, term.place, term.place] for term in self.terms]
-
     def values(self, roots: Roots) -> NDArray:
         "The variances, and then the correlations, of each draw."
-        parts = [described(root) for root in self.natural(roots)]
+        parts = [described(term.basis @ roots[term.factor][:, term.place, term.place]) for term in self.terms]
         variances, correlations = [part[0] for part in parts], [part[1] for part in parts]
         return np.hstack([np.zeros((len(roots[0]), 0)), *variances, *correlations])
 
-    def tables(self, b: NDArray) -> dict[str, pd.DataFrame]:
-        "The effects `b` of the orthonormal columns, as a table of the terms' own for each grouping factor."
-        found: dict[str, list[pd.DataFrame]] = {}
-        for term in self.terms:
-            own, block = self.layout.split(b)[term.factor][:, term.place] @ term.basis.T, term.block
-            table = pd.DataFrame(own, pd.Index(block.labels, name=block.factor), block.columns.columns)
-            found.setdefault(block.factor, []).append(table)
-        return {name: pd.concat(parts, axis=1) for name, parts in found.items()}
-
-
+# %% ../../../nbs/mixed/formulas/06b_random_effects.ipynb #8e7f4efc
 def random_effects(blocks: Sequence[RandomBlock], n: int, series: TimeSeries | None = None) -> RandomEffects:
     "The random effects of some `blocks` on `n` rows, whose errors may be correlated within `series`."
     neighbours = series.neighbours if series else None
