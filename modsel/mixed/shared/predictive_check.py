@@ -77,43 +77,6 @@ def _check_table(
                 rows.append((group, own.x.median(), len(own), *found))
     return pd.DataFrame(rows, columns=["group", "x", "n", "statistic", "observed", "low", "median", "high"])
 
-# %% ../../../nbs/mixed/shared/05_predictive_check.ipynb #83b84bb2
-def _draw_statistic(axes: Any, table: pd.DataFrame, name: str) -> None:
-    "The observed line and the simulated band of one statistic in a group's `table`."
-    rows = table[table.statistic == name]
-    if name in ("50%", "censored"):
-        text, colour, line = "median", style().ORANGE, "o-"
-    else:
-        text, colour, line = "5% and 95%", style().SKY, "o--"
-    axes.fill_between(rows.x, rows.low, rows.high, color=colour, alpha=0.4, linewidth=0, label=f"simulated {text}")
-    axes.plot(rows.x, rows.observed, line, color="black", markersize=3, linewidth=1, label=f"observed {text}")
-
-
-def _picture(check: "PredictiveCheck", log: bool) -> "Figure":
-    "The panels of all the groups, with one legend."
-    groups, (xlabel, ylabel) = check.table.groupby("group"), check.labels
-    with_censoring = set(check.table.group[check.table.statistic == "censored"])
-    count = groups.ngroups + len(with_censoring)
-    figure, grid = panels(count, 2, size=(6.5, 3.3) if count == 1 else (4.2, 3))
-    unused = iter(grid)
-    for group, own in groups:
-        axes, points = next(unused), check.points[check.points.group == group]
-        axes.plot(points.x, points.y, ".", color=style().GREY, alpha=0.4, markersize=4)
-        for name in ("5%", "95%", "50%"):
-            _draw_statistic(axes, own, name)
-        label(axes, xlabel=xlabel, ylabel=ylabel, title=group)
-        axes.set_yscale("log" if log else "linear")
-        if group in with_censoring:
-            axes = next(unused)
-            _draw_statistic(axes, own, "censored")
-            label(axes, xlabel=xlabel, ylabel="share censored", title=group)
-    handles, texts = grid[0].get_legend_handles_labels()
-    legend = dict(zip(texts, handles, strict=True))  # each text once
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False, fontsize="small")
-    if not check.converged:
-        figure.suptitle("NOT CONVERGED", color=style().RED)
-    return figure
-
 # %% ../../../nbs/mixed/shared/05_predictive_check.ipynb #6cc81fd5
 @dataclass(frozen=True, repr=False)
 class PredictiveCheck:
@@ -193,3 +156,40 @@ def vpc(
     table = _check_table(points, y, censored, bins, seen.PRED.to_numpy() if corrected else None)
     labels = x, "prediction-corrected DV" if corrected else "DV"
     return PredictiveCheck(table, points.assign(y=y[0, points.index]), labels, fit.converged)
+
+# %% ../../../nbs/mixed/shared/05_predictive_check.ipynb #22771858
+def _draw_statistic(axes: Any, table: pd.DataFrame, name: str) -> None:
+    "The observed line and the simulated band of one statistic in a group's `table`."
+    rows = table[table.statistic == name]
+    if name in ("50%", "censored"):
+        text, colour, line = "median", style().ORANGE, "o-"
+    else:
+        text, colour, line = "5% and 95%", style().SKY, "o--"
+    axes.fill_between(rows.x, rows.low, rows.high, color=colour, alpha=0.4, linewidth=0, label=f"simulated {text}")
+    axes.plot(rows.x, rows.observed, line, color="black", markersize=3, linewidth=1, label=f"observed {text}")
+
+
+def _picture(check: "PredictiveCheck", log: bool) -> "Figure":
+    "The panels of all the groups, with one legend."
+    groups, (xlabel, ylabel) = check.table.groupby("group"), check.labels
+    with_censoring = set(check.table.group[check.table.statistic == "censored"])
+    count = groups.ngroups + len(with_censoring)
+    figure, grid = panels(count, 2, size=(6.5, 3.3) if count == 1 else (4.2, 3))
+    unused = iter(grid)
+    for group, own in groups:
+        axes, points = next(unused), check.points[check.points.group == group]
+        axes.plot(points.x, points.y, ".", color=style().GREY, alpha=0.4, markersize=4)
+        for name in ("5%", "95%", "50%"):
+            _draw_statistic(axes, own, name)
+        label(axes, xlabel=xlabel, ylabel=ylabel, title=group)
+        axes.set_yscale("log" if log else "linear")
+        if group in with_censoring:
+            axes = next(unused)
+            _draw_statistic(axes, own, "censored")
+            label(axes, xlabel=xlabel, ylabel="share censored", title=group)
+    handles, texts = grid[0].get_legend_handles_labels()
+    legend = dict(zip(texts, handles, strict=True))  # each text once
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False, fontsize="small")
+    if not check.converged:
+        figure.suptitle("NOT CONVERGED", color=style().RED)
+    return figure
