@@ -102,39 +102,41 @@ class Surroundings:
 
 # %% ../../../nbs/mixed/population/05_equations.ipynb #647fcd03
 SETTINGS = 2  # rows of the parameters that are the solver's own: its tolerance and its resolution
+_inlined = register_jitable(forceinline=True)  # compiled only as a part of its caller
 
 
 @cache
 def _reader(count: int, first: int) -> Any:
-    "A compiled function that gives `count` rows of an array, from the `first`, as a tuple for one point."
+    "A function that gives `count` rows of an array, from the `first`, as a tuple for one point."
     if not count:
-        return numba.njit(lambda array, point: ())
+        return _inlined(lambda array, point: ())
     rest, last = _reader(count - 1, first), first + count - 1
-    return numba.njit(lambda array, point: rest(array, point) + (array[last, point],), forceinline=True)
+    return _inlined(lambda array, point: rest(array, point) + (array[last, point],))
 
 
 @cache
 def _writer(count: int) -> Any:
-    "A compiled function that puts a tuple of `count` numbers into one point of an array."
+    "A function that puts a tuple of `count` numbers into one point of an array."
     if not count:
-        return numba.njit(lambda numbers, array, point: None)
+        return _inlined(lambda numbers, array, point: None)
     rest, last = _writer(count - 1), count - 1
 
     def write(numbers: tuple, array: NDArray, point: int) -> None:
         rest(numbers, array, point)
         array[last, point] = numbers[last]
 
-    return numba.njit(write, forceinline=True)
+    return _inlined(write)
 
 # %% ../../../nbs/mixed/population/05_equations.ipynb #4025890f
 _offer = cache(register_jitable(**OPTIONS))  # lets compiled code call a plain function, which stays as it is
+_time, _no_time = _inlined(lambda t, point: t[point]), _inlined(lambda t, point: None)
 
 
 def _compile(function: Callable[..., Any], states: int, params: int, timed: bool) -> Any:
     "`function` with the signature `SLOPES`. Unless it is `timed`, it is given None for the time."
     jitted, write = numba.njit(function, **OPTIONS), _writer(states)
     amounts, values = _reader(states, 0), _reader(params, SETTINGS)
-    time = numba.njit((lambda t, point: t[point]) if timed else (lambda t, point: None))
+    time = _time if timed else _no_time
 
     def slopes(t: NDArray, y: NDArray, p: NDArray, out: NDArray) -> None:
         for point in range(len(t)):
@@ -228,9 +230,27 @@ def solve_in_python(solve: Callable[[Any], NDArray], slopes: Callable[[EquationP
 # %% ../../../nbs/mixed/population/05_equations.ipynb #41000f85
 AGREEMENT = 1e-7  # relative, of a slope or of an amount: far above rounding error, and below a solver's tolerance
 OF_ALL = 1e-9  # of all the amounts, which stands for the size of an empty compartment
+
+
+def _differ(found: NDArray, meant: NDArray, y: NDArray, span: float) -> bool:
+    "Whether the slopes that were `found` at the amounts `y` differ from those that are `meant`, where there are any."
+    sizes = abs(y) + OF_ALL * abs(y).sum(0)
+    allowed = AGREEMENT * (abs(meant) + sizes / span)
+    return not (abs(found - meant) <= allowed)[np.isfinite(allowed)].all()
+
+# %% ../../../nbs/mixed/population/05_equations.ipynb #a46d6440
 ISOLATED = 10  # points, which may all lie at the start of a solution
 
 
+def _refuse_undefined(function: Callable[..., Any], at: EquationPoints, found: NDArray, meant: NDArray) -> None:
+    "Raise the user's own error, if most of the slopes that are `meant` have no value, and yet one was `found`."
+    undefined = np.flatnonzero(np.isnan(meant).all(0))
+    if len(undefined) > max(len(at.t) / 2, ISOLATED):
+        for point in undefined[np.isfinite(found[:, undefined]).all(0)][-1:]:
+            with suppress(ArithmeticError):  # an overflow, whose limit the machine code takes
+                function(at.t[point], tuple(at.y[:, point]), *at.p[SETTINGS:, point])
+
+# %% ../../../nbs/mixed/population/05_equations.ipynb #8242aebc
 class Equations:
     "A right-hand side: its machine `code`, or None once that is given up, and whether it is `autonomous`: free of the time."
 
@@ -258,27 +278,14 @@ class Equations:
     @np.errstate(all="ignore")
     def agree(self, at: EquationPoints, span: float) -> bool:
         "Whether the slopes are the Python function's `at` these points. If they are not, they are made so."
-        meant, sizes = in_python(self.function, at), abs(at.y) + OF_ALL * abs(at.y).sum(0)
-        allowed = AGREEMENT * (abs(meant) + sizes / span)
-
-        def wrong() -> bool:
-            return not (abs(self(at) - meant) <= allowed)[np.isfinite(allowed)].all()
-
-        if not wrong():
-            self._refuse_undefined(at, meant)
+        found, meant = self(at), in_python(self.function, at)
+        if not _differ(found, meant, at.y, span):
+            _refuse_undefined(self.function, at, found, meant)
             return True
         self.code, autonomous = _first_code(self.function, *self.sizes)
         self.autonomous = autonomous
-        if autonomous and wrong():
+        if autonomous and _differ(self(at), meant, at.y, span):
             self.code, self.autonomous = _compile(self.function, *self.sizes, timed=True), False
-        if wrong():
+        if _differ(self(at), meant, at.y, span):
             self.code, self.autonomous = None, autonomous
         return False
-
-    def _refuse_undefined(self, at: EquationPoints, meant: NDArray) -> None:
-        "Machine code may go on where Python raises, as at log(0). If that is so at most points, raise the user's error."
-        undefined = np.flatnonzero(np.isnan(meant).all(0))
-        if len(undefined) > max(len(at.t) / 2, ISOLATED):
-            for point in undefined[np.isfinite(self(at)[:, undefined]).all(0)][-1:]:
-                with suppress(ArithmeticError):  # an overflow, whose limit the machine code takes
-                    self.function(at.t[point], tuple(at.y[:, point]), *at.p[SETTINGS:, point])
