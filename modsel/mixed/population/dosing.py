@@ -4,18 +4,20 @@
 
 # %% auto #0
 __all__ = ['VECTOR', 'MATRIX', 'SLOPES', 'ADVANCE', 'SOLVED', 'NO_STEADY_STATE', 'TOO_MANY_STEPS', 'OPTIONS', 'TOLERANCE',
-           'RESOLUTION', 'SMALL_AMOUNT', 'NO_DECAY', 'INSTANT', 'SAME_TIME', 'MOST_OVERLAP', 'BUMP', 'BUMP_OF_DOSE',
-           'LEAST_BUMP', 'LEAK', 'SETTLED', 'RUNAWAY', 'MOST_ROUNDS', 'FEWEST_INTERVALS', 'MOST_INTERVALS', 'copy',
-           'factorize', 'substitute', 'advance_linear', 'no_slopes', 'solve_events']
+           'RESOLUTION', 'SMALL_AMOUNT', 'inlined', 'NO_DECAY', 'INSTANT', 'SAME_TIME', 'MOST_OVERLAP', 'BUMP',
+           'BUMP_OF_DOSE', 'LEAST_BUMP', 'LEAK', 'SETTLED', 'RUNAWAY', 'MOST_ROUNDS', 'FEWEST_INTERVALS',
+           'MOST_INTERVALS', 'kernel', 'copy', 'factorize', 'substitute', 'advance_linear', 'no_slopes', 'solve_events']
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #9ecba372
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from ...core.base.compiled import callback, compiled
@@ -32,7 +34,16 @@ TOLERANCE, RESOLUTION = 0, 1  # the rows of a differential equation's parameters
 SMALL_AMOUNT = 1e-4  # the share of a typical amount below which an error is no longer judged relative to the amount
 
 
-@numba.njit(**OPTIONS)
+def kernel(function: Callable[..., Any], inline: str = "never") -> Any:
+    "A part of a compiled function. One that is defined in a notebook stays Python when it is called by itself."
+    decorator = register_jitable if function.__module__ == "__main__" else numba.njit
+    return decorator(inline=inline, **OPTIONS)(function)
+
+
+inlined = partial(kernel, inline="always")  # one that is written into its only caller
+
+
+@kernel
 def copy(source: NDArray, target: NDArray) -> None:
     "Copy `source` to the start of `target`. A loop compiles many times faster than an assignment to a slice."
     start, end = source.reshape(source.size), target.reshape(target.size)
@@ -40,7 +51,7 @@ def copy(source: NDArray, target: NDArray) -> None:
         end[i] = start[i]
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #2c36a81c
-@numba.njit(**OPTIONS)
+@kernel
 def factorize(a: NDArray, pivots: NDArray) -> None:
     "Replace the small square matrix `a` by its LU factors, and fill `pivots` with the rows that were exchanged."
     for j in range(len(a)):
@@ -57,7 +68,7 @@ def factorize(a: NDArray, pivots: NDArray) -> None:
                 a[i, k] -= a[i, j] * a[j, k]
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def substitute(a: NDArray, pivots: NDArray, b: NDArray, point: int) -> None:
     "Replace the column `point` of `b` by the solution of the system whose factors are `a` and `pivots`."
     for j in range(len(a)):
@@ -73,7 +84,7 @@ def substitute(a: NDArray, pivots: NDArray, b: NDArray, point: int) -> None:
 NO_DECAY = 1e-100  # a value of kt at which 0/0 is near, and the limit is exact
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _filled(rate: float, time: float) -> float:
     "The integral of exp(-rate t) up to `time`, which is smooth through a rate of zero."
     return time if abs(rate * time) < NO_DECAY else -math.expm1(-rate * time) / rate
@@ -122,7 +133,7 @@ _START, _END, _RATE, _BOLUS, _INTO = range(5)  # the rows of an entry
 INSTANT = 1e-10  # of the clock's reading; a shorter infusion would be lost in its rounding, and is given as a bolus
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _enqueue(entry: NDArray, time: float, dose: NDArray, compartment: int) -> None:
     "Write a `dose`, whose record is at `time`, into an entry of the queue."
     for point in range(dose.shape[1]):
@@ -132,7 +143,7 @@ def _enqueue(entry: NDArray, time: float, dose: NDArray, compartment: int) -> No
         entry[_RATE, point], entry[_BOLUS, point] = (0.0, amount) if brief else (amount / duration, 0.0)
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _drop_finished(queue: NDArray, time: float) -> int:
     "Move the doses that are still under way at `time` to the front of the queue, and count them."
     kept = 0
@@ -149,7 +160,7 @@ def _drop_finished(queue: NDArray, time: float) -> int:
 SAME_TIME = 1e-13  # of the clock's reading, so that 24 + 4.15 is 28.15
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _run(
     advance: Callable, slopes: Callable, y: NDArray, start: float, end: float, queue: NDArray, params: NDArray, room: tuple
 ) -> int:  # fmt: skip
@@ -183,30 +194,30 @@ def _run(
 MOST_OVERLAP = 200  # dosing intervals that a lag and an infusion may span at steady state
 
 
-@numba.njit(**OPTIONS)
-def _earlier_doses(queue: NDArray, time: float, interval: float, dose: NDArray, compartment: int) -> int:
-    "Queue the doses of an endless series before `time` that may still be under way then, and count them."
-    count = 0
-    for point in range(dose.shape[1]):
-        count = max(count, int(min((dose[_LAG, point] + dose[_DURATION, point]) / interval, MOST_OVERLAP)))
-    for k in range(1, count + 1):
+@kernel
+def _queue_series(queue: NDArray, time: float, series: tuple) -> int:
+    "Queue the dose of `series` at `time`, after any earlier ones that may still be under way then, and count them."
+    (_, interval, dose, compartment), earlier = series, 0
+    for point in range(dose.shape[1] if interval else 0):
+        earlier = max(earlier, int(min((dose[_LAG, point] + dose[_DURATION, point]) / interval, MOST_OVERLAP)))
+    for k in range(1, earlier + 1):
         _enqueue(queue[k - 1], time - k * interval, dose, compartment)
         for point in range(dose.shape[1]):
             if k > dose[_LAG, point] // interval:  # its lag is over, so a bolus has been given
                 queue[k - 1, _BOLUS, point] = 0.0
-    return count
+    _enqueue(queue[earlier], time, dose, compartment)
+    return earlier + 1
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _one_interval(
-    advance: Callable, slopes: Callable, y: NDArray, back: int, series: tuple, queue: NDArray, params: NDArray, room: tuple
+    advance: Callable, slopes: Callable, y: NDArray, back: float, series: tuple, queue: NDArray, params: NDArray, room: tuple
 ) -> int:  # fmt: skip
     "Carry `y` over the interval that starts `back` intervals before the end of the series."
-    time, interval, dose, compartment = series
+    time, interval, _, _ = series
     start = time - back * interval
-    count = _earlier_doses(queue, start, interval, dose, compartment)
-    _enqueue(queue[count], start, dose, compartment)
-    return _run(advance, slopes, y, start, start + interval, queue[: count + 1], params, room)
+    count = _queue_series(queue, start, series)
+    return _run(advance, slopes, y, start, start + interval, queue[:count], params, room)
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #2e68e2ed
 BUMP, BUMP_OF_DOSE, LEAST_BUMP = 1e-4, 1e-6, 1e-100  # shares of the amount and of the dose, and for when both are zero
@@ -215,7 +226,7 @@ SETTLED = 1e-2  # of a bump: a step that small ends the search
 RUNAWAY = 1e7  # an amount of this many doses that is still growing has no steady state
 
 
-@numba.njit(inline="always", **OPTIONS)
+@inlined
 def _newton_step(
     x: NDArray, ends: NDArray, bumps: NDArray, point: int, too_large: float, scratch: tuple
 ) -> bool:  # fmt: skip
@@ -236,11 +247,11 @@ def _newton_step(
             x[i, point] = np.nan
     return settled
 
-# %% ../../../nbs/mixed/population/01_dosing.ipynb #ee8c7486
+# %% ../../../nbs/mixed/population/01_dosing.ipynb #db631341
 MOST_ROUNDS = 40  # Newton's method needs a handful, unless the doses nearly outrun the elimination
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _fixed_point(
     advance: Callable, slopes: Callable, x: NDArray, series: tuple, queue: NDArray, params: NDArray, room: tuple
 ) -> NDArray:  # fmt: skip
@@ -248,7 +259,7 @@ def _fixed_point(
     (n, points), dose = x.shape, series[2]
     ends, bumps, settled = np.empty((n + 1, n, points)), np.empty((n, points)), np.zeros(points, np.bool_)
     scale, scratch = np.empty(points), (np.empty((n, n)), np.empty(n, np.int64), np.empty((n, points)))
-    _one_interval(advance, slopes, x, 1, series, queue, params, room)
+    _one_interval(advance, slopes, x, 1.0, series, queue, params, room)
     for point in range(points):
         scale[point] = abs(dose[_AMOUNT, point])
         for i in range(0 if scale[point] else n):  # a dose of nothing gives no scale, so the amounts must
@@ -260,7 +271,7 @@ def _fixed_point(
                 size = abs(x[j - 1, point]) + abs(ends[0, j - 1, point])
                 bumps[j - 1, point] = BUMP * size + BUMP_OF_DOSE * scale[point] + LEAST_BUMP
                 ends[j, j - 1, point] += bumps[j - 1, point]
-            _one_interval(advance, slopes, ends[j], 1, series, queue, params, room)
+            _one_interval(advance, slopes, ends[j], 1.0, series, queue, params, room)
         done = True
         for point in range(points):
             too_large = RUNAWAY * scale[point] if round else np.inf
@@ -274,7 +285,7 @@ def _fixed_point(
 FEWEST_INTERVALS, MOST_INTERVALS = 8, 4096  # the most is enough for a half-life of a hundred intervals
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _run_in(
     advance: Callable, slopes: Callable, x: NDArray, series: tuple, queue: NDArray, params: NDArray, room: tuple
 ) -> NDArray:  # fmt: skip
@@ -286,7 +297,7 @@ def _run_in(
         copy(x, last)
         copy(baseline, x)
         for back in range(count, 0, -1):
-            _one_interval(advance, slopes, x, back, series, queue, params, room)
+            _one_interval(advance, slopes, x, float(back), series, queue, params, room)
         done = True
         for point in range(points):
             settled[point], floor = count > FEWEST_INTERVALS, 0.0
@@ -300,14 +311,14 @@ def _run_in(
     return settled
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #141644e4
-@numba.njit(**OPTIONS)
+@kernel
 def _steady_state(
-    advance: Callable, slopes: Callable, x: NDArray, series: tuple, queue: NDArray, params: NDArray, room: tuple,
-    autonomous: bool,
+    advance: Callable, slopes: Callable, y: NDArray, baseline: NDArray, series: tuple, queue: NDArray, params: NDArray,
+    room: tuple, autonomous: bool,
 ) -> int:  # fmt: skip
-    "Replace `x` by the amounts at the end of an endless series, or by NaN. `queue` is scratch."
+    "Add to `y` what an endless series has left at its end, or NaN. `queue` is scratch."
     time, interval, dose, compartment = series
-    phased, status = dose.copy(), SOLVED
+    x, phased, status = baseline.copy(), dose.copy(), SOLVED
     for point in range(x.shape[1]):
         phased[_LAG, point] %= interval
     if autonomous:
@@ -320,12 +331,12 @@ def _steady_state(
             failed |= np.isnan(x[i, point])
         if failed:
             status = NO_STEADY_STATE
-            for i in range(len(x)):
-                x[i, point] = np.nan
+        for i in range(len(x)):
+            y[i, point] += np.nan if failed else x[i, point] - baseline[i, point]
     return status
 
 # %% ../../../nbs/mixed/population/01_dosing.ipynb #228dd181
-@numba.njit(inline="always", **OPTIONS)
+@inlined
 def _with_room(queue: NDArray, size: int, more: int) -> NDArray:
     "A queue that begins with these `size` entries, and has room for so many `more`."
     if size + more <= len(queue):
@@ -334,7 +345,7 @@ def _with_room(queue: NDArray, size: int, more: int) -> NDArray:
     copy(queue[:size], longer)
     return longer
 
-# %% ../../../nbs/mixed/population/01_dosing.ipynb #2d2edee6
+# %% ../../../nbs/mixed/population/01_dosing.ipynb #bfe3c258
 @compiled
 def solve_events(
     advance: Callable,  # Carries the amounts over a stretch with no event
@@ -352,7 +363,7 @@ def solve_events(
 ) -> int:
     "Fill `out` with the amounts just after each record. Returns the worst status; a point that failed holds NaN."
     n, points = initial.shape[2:]
-    y, steady, queue, status = np.empty((n, points)), np.empty((n, points)), np.empty((4, 5, points)), SOLVED
+    y, queue, status = np.empty((n, points)), np.empty((4, 5, points)), SOLVED
     room = np.empty(points), np.empty(points), np.empty((n, points)), work
     for unit in range(len(subjects)):
         begin, end, size = first[subjects[unit]], first[subjects[unit] + 1], 0
@@ -369,22 +380,16 @@ def solve_events(
             else:
                 status = max(status, _run(advance, slopes, y, times[event - 1, 0], time, queue[:size], current, room))
             if dose >= 0:
-                size, given = _drop_finished(queue[:size], time), doses[unit, dose]
+                size = _drop_finished(queue[:size], time)
+                series = time, interval if steady_kind else 0.0, doses[unit, dose], into
                 queue = _with_room(queue, size, 1 + (MOST_OVERLAP if steady_kind else 0))
                 # 2. What its series has left
                 if steady_kind:
-                    copy(baseline, steady)
-                    series = time, interval, given, into
-                    found = _steady_state(advance, slopes, steady, series, queue[size:], current, room, autonomous)
+                    found = _steady_state(advance, slopes, y, baseline, series, queue[size:], current, room, autonomous)
                     status = max(status, found)
-                    for i in range(y.size):
-                        y.flat[i] += steady.flat[i] - baseline.flat[i]
                 # 3. The dose itself. A run of no length gives it now, if it has no lag.
                 if steady_kind != CONSTANT_INFUSION:
-                    if steady_kind:
-                        size += _earlier_doses(queue[size:], time, interval, given, into)
-                    _enqueue(queue[size], time, given, into)
-                    size += 1
+                    size += _queue_series(queue[size:], time, series)
                     _run(advance, slopes, y, time, time, queue[:size], current, room)
             # 4. The record. A subject's last also fills the padding.
             if output >= 0:

@@ -203,9 +203,10 @@ def _solve_checked(
     checked: Checked, batch: Batch, tolerance: float, resolution: float | None, values: list[Any], **dosing: Any
 ) -> NDArray:
     "The amounts at the parameters' `values`, as [compartment, ..., subject, record]. `dosing` is passed to `amounts`."
-    from modsel.mixed.population.solver import advance, scratch_rows
+    from modsel.mixed.population.solver import compiled_advance, scratch_rows
 
-    equations, study, work = checked.equations, batch.study, scratch_rows(checked.equations.sizes[0])
+    equations, study = checked.equations, batch.study
+    advance, work = compiled_advance(), scratch_rows(equations.sizes[0])
     while True:
         usual = np.minimum(study.schedule.spans[batch.subjects, None] / GRID, checked.briefest.get(study, np.inf))
         params = [tolerance, 0.0 if equations.autonomous else resolution or usual, *values]

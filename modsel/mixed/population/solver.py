@@ -4,25 +4,26 @@
 
 # %% auto #0
 __all__ = ['NUDGE', 'OF_CHANGE', 'LEAST_NUDGE', 'SMALLEST_STEP', 'OF_ALL', 'NOT_ZERO', 'LEAST_ERROR', 'MOST_ERROR', 'JUMP',
-           'FEWEST_PER_STEP', 'FEWEST_PER_STRETCH', 'AS_GOOD_AS_EMPTY', 'MOST_STEPS', 'MANY_AHEAD', 'MANY_TAKEN',
-           'scratch_rows', 'advance']
+           'FEWEST_PER_STEP', 'FEWEST_PER_STRETCH', 'AS_GOOD_AS_EMPTY', 'SAFETY', 'MOST_GROWTH', 'MOST_SHRINKING',
+           'MOST_STEPS', 'MANY_AHEAD', 'MANY_TAKEN', 'advance', 'scratch_rows', 'compiled_advance']
 
 # %% ../../../nbs/mixed/population/04_solver.ipynb #f07c13b9
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.base.compiled import callback
-from .dosing import ADVANCE, OPTIONS, RESOLUTION, SMALL_AMOUNT, SOLVED, TOLERANCE, TOO_MANY_STEPS
-from .dosing import copy, factorize, substitute
+from .dosing import ADVANCE, RESOLUTION, SMALL_AMOUNT, SOLVED, TOLERANCE, TOO_MANY_STEPS
+from .dosing import copy, factorize, inlined, kernel, substitute
 
 # %% ../../../nbs/mixed/population/04_solver.ipynb #5434bd10
 _LAST, _NEW, _ERROR = 6, 7, 8  # in k: the slope at the new amounts, those amounts, and their error
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _slope(slopes: Callable, share: float, y: NDArray, out: NDArray, stretch: tuple) -> None:
     "The change of `y` for each share of the stretch, infusions included."
     now, span, time, inflow, params = stretch  # `time` is scratch
@@ -47,7 +48,7 @@ _WEIGHTS = np.array([
 ])  # fmt: skip
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _explicit(slopes: Callable, at: float, h: float, y: NDArray, k: NDArray, stretch: tuple) -> None:
     "With the slope at `y` in `k[0]`, fill `k[_NEW]`, `k[_LAST]` and `k[_ERROR]` for a step of `h` from the share `at`."
     flat, start = k.reshape(9, y.size), y.reshape(y.size)
@@ -68,7 +69,7 @@ NUDGE = 1e-7  # of an amount: about the root of the rounding error
 OF_CHANGE, LEAST_NUDGE = 1e-6, 1e-30  # for an empty compartment: the share of its change that stands for its amount
 
 
-@numba.njit(inline="always", **OPTIONS)
+@inlined
 def _jacobian(slopes: Callable, at: float, h: float, y: NDArray, k: NDArray, stretch: tuple) -> NDArray:
     "J as [point, slope, amount], by forward differences from the slope in `k[0]`."
     (n, points), nudged, slope = y.shape, k[_NEW], k[_LAST]
@@ -84,7 +85,7 @@ def _jacobian(slopes: Callable, at: float, h: float, y: NDArray, k: NDArray, str
     return jacobian
 
 # %% ../../../nbs/mixed/population/04_solver.ipynb #939ad619
-@numba.njit(**OPTIONS)
+@kernel
 def _implicit(slopes: Callable, at: float, h: float, y: NDArray, k: NDArray, stretch: tuple) -> None:
     "As `_explicit`."
     (n, points), new, change = y.shape, k[_NEW], k[_LAST]
@@ -118,7 +119,7 @@ OF_ALL, NOT_ZERO = 1e-9, 1e-290  # the share of all compartments' amounts, and f
 LEAST_ERROR, MOST_ERROR = 1e-20, 1e20  # so that the next step's length can be worked out from it
 
 
-@numba.njit(inline="always", **OPTIONS)
+@inlined
 def _error(
     step: float, y: NDArray, k: NDArray, most: NDArray, params: NDArray, floor: NDArray, errors: NDArray
 ) -> tuple[float, int]:
@@ -153,7 +154,7 @@ FEWEST_PER_STEP, FEWEST_PER_STRETCH = 8, 64  # times on the grid, however coarse
 AS_GOOD_AS_EMPTY = 1e-6  # of what one interval of the grid brings
 
 
-@numba.njit(**OPTIONS)
+@kernel
 def _smooth_part(slopes: Callable, at: float, h: float, y: NDArray, most: NDArray, k: NDArray, stretch: tuple) -> float:
     "The share of a step before the first jump of the slopes in time, or 1. It uses `k[1:5]` as scratch."
     (n, points), span, params = y.shape, stretch[1], stretch[4]
@@ -184,16 +185,19 @@ def _smooth_part(slopes: Callable, at: float, h: float, y: NDArray, most: NDArra
     return smooth / count
 
 # %% ../../../nbs/mixed/population/04_solver.ipynb #f63e9c35
+SAFETY, MOST_GROWTH, MOST_SHRINKING = 0.9, 5.0, 0.1
+
+
+@inlined
+def _next_step(step: float, worst: float) -> float:
+    "The step to try after one whose squared error was `worst` times what is allowed."
+    return step * min(MOST_GROWTH, max(MOST_SHRINKING, SAFETY * worst**-0.1))
+
+# %% ../../../nbs/mixed/population/04_solver.ipynb #4d3bd07b
 MOST_STEPS = 20_000  # between two events
 MANY_AHEAD, MANY_TAKEN = 500, 200  # steps, for the system to count as stiff
 
 
-def scratch_rows(n: int) -> int:
-    "How much scratch `advance` needs for `n` compartments: five rows of its own, `most`, and `k`."
-    return 5 + n + 9 * n
-
-
-@callback(ADVANCE)
 def advance(
     slopes: Callable, y: NDArray, now: NDArray, stop: NDArray, inflow: NDArray, params: NDArray, work: NDArray
 ) -> int:
@@ -218,7 +222,7 @@ def advance(
             _explicit(slopes, at, step, y, k, stretch)
         # 2. Its error
         worst, found = _error(step, y, k, most, params, time, errors)
-        status, proposed = max(status, found), step * min(5.0, max(0.1, 0.9 * worst**-0.1))
+        status, proposed = max(status, found), _next_step(step, worst)
         # 3. Jumps
         if timed and step > 10 * SMALLEST_STEP:
             smooth = _smooth_part(slopes, at, step, k[_NEW] if worst <= 1 else y, most, k, stretch)
@@ -240,3 +244,14 @@ def advance(
         h = proposed
     y.fill(np.nan)
     return TOO_MANY_STEPS
+
+# %% ../../../nbs/mixed/population/04_solver.ipynb #af53dfb5
+def scratch_rows(n: int) -> int:
+    "How much scratch `advance` needs for `n` compartments: five rows of its own, `most`, and `k`."
+    return 5 + n + 9 * n
+
+
+@cache
+def compiled_advance() -> Any:
+    "`advance` as machine code, with the signature that the loop over doses asks for."
+    return callback(ADVANCE)(advance)
