@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Subspace', 'subspace', 'quadrature_point', 'climb', 'CheckedRules', 'draws_about', 'SubmodelPeak', 'WarmFits']
 
-# %% ../../../nbs/mixed/formulas/17a_warm_fits.ipynb #2dce92ab
+# %% ../../../nbs/mixed/formulas/17a_warm_fits.ipynb #ea2b387d
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from scipy import linalg
 from ...core.base.weights import log_sum
 from ...core.optimize.bfgs import InverseHessian, maximize
 from ...core.optimize.curvature import hessian_from_gradients
-from .accurate_likelihood import choose_rule
+from .accurate_likelihood import adapted_terms, choose_rule
 from .formula_likelihood import STEP
 from .formula_coordinates import FormulaCoordinates
 from .formula_maximum import laplace_point
@@ -41,7 +41,7 @@ def subspace(coordinates: FormulaCoordinates, peak: NDArray, curvature: NDArray,
     pull = axes.T @ curvature
     return Subspace(origin + axes @ np.linalg.solve(pull @ axes, pull @ (peak - origin)), axes, pull @ axes)
 
-# %% ../../../nbs/mixed/formulas/17a_warm_fits.ipynb #e9803210
+# %% ../../../nbs/mixed/formulas/17a_warm_fits.ipynb #d4b8b9cf
 _MODE_TOLERANCE = 1e-3  # the nodes need only be near the mode
 
 
@@ -74,15 +74,13 @@ def quadrature_point(
     mode = likelihood.mode(at, near.state if near else 0.0, _MODE_TOLERANCE)
     if not np.isfinite(mode.loglik[0]):
         return FormulaPoint(x, -np.inf, np.nan * x)
-    rows, (codes, z) = likelihood.rows, likelihood.layout.factors[0]  # each row's group, and its effects' columns
-    offsets = np.tensordot(rule.nodes, mode.factor.first[0], (1, 1))
-    u = likelihood.layout.split(mode.u)[0] + offsets  # [node, group, effect]
-    eta = at.line + np.vecdot(u[:, codes], z @ at.roots[0][0])  # [node, row]
-    kernels = np.nan_to_num(rows.kernel(eta, at.extra), nan=-np.inf, neginf=-np.inf)  # ln p(y | u), less a constant
-    terms = np.array([np.bincount(codes, own) for own in kernels]) - np.vecdot(u, u) / 2 + rule.log_weights[:, None]
+    codes, centres = likelihood.layout.factors[0].codes, likelihood.layout.split(mode.u)[0]
+    (at_nodes,) = adapted_terms(likelihood, mode, rule, centres, mode.eta, at_once=len(rule.nodes))
+    u, eta, terms = (part[:, 0] for part in at_nodes)  # of the one draw
+    terms = np.fmax(terms, -np.inf)  # NaN, at an impossible mean, is a likelihood of zero
     groups = log_sum(terms, 0)
     shares = np.exp(terms - groups)[:, codes]
-    value = groups.sum() + rows.constant(at.extra).sum() - mode.factor.log_det[0]
+    value = groups.sum() + likelihood.rows.constant(at.extra).sum() - mode.factor.log_det[0]
     return FormulaPoint(x, value, _mean_gradient(coordinates, x, at.extra, u[:, codes], eta, shares), mode.u)
 
 # %% ../../../nbs/mixed/formulas/17a_warm_fits.ipynb #b271511f
