@@ -53,7 +53,7 @@ def averaged(w: NDArray, values: Sequence[NDArray]) -> tuple[NDArray, ...]:
     estimate, error = model_average(w, estimates, variances)
     return estimate, error, *ends
 
-# %% ../../../nbs/core/compare/08c_model_mixture.ipynb #4d6815f4
+# %% ../../../nbs/core/compare/08c_model_mixture.ipynb #870a0293
 def length_of(values: Mapping[str, NDArray]) -> int:
     "How long each of a model's `values` is. One with no parameters counts as an estimate and one draw."
     return len(next(iter(values.values()))) if values else 2
@@ -63,7 +63,8 @@ def _coefficient_table(w: NDArray, models: Sequence[Mapping[str, NDArray]]) -> "
     "The average of each number that any of the `models` has values of, in the order of the largest model."
     import pandas as pd
 
-    names = dict.fromkeys(chain.from_iterable(sorted(models, key=len, reverse=True)))
+    largest_first = sorted(models, key=len, reverse=True)
+    names = dict.fromkeys(chain.from_iterable(largest_first))
     zeros = [np.zeros(length_of(values)) for values in models]
     table = {}
     for name in names:

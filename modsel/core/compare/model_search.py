@@ -56,7 +56,7 @@ def _breaks_a_need(rows: NDArray, needs: NDArray, term: int) -> NDArray:
     lacks_a_need, is_needed = ~rows[:, needs[term]].all(1), rows[:, needs[:, term]].any(1)
     return np.where(rows[:, term], lacks_a_need, is_needed)
 
-# %% ../../../nbs/core/compare/08a_model_search.ipynb #c6cb1f64
+# %% ../../../nbs/core/compare/08a_model_search.ipynb #8c2d34fa
 _FILLED = 0.8  # the chance that a chain which starts large takes each term
 _LOWEST = -1e300  # stands for the log weight of a failed model, so that a chain there accepts any that has a score
 
@@ -86,7 +86,7 @@ class ModelChains:
         "The log weight of each chain's model after `move`, which is -inf if it is no model."
         rows = self.rows ^ move
         values = self.log_prior[rows.sum(1)]
-        for term in np.flatnonzero(move & self.bound):
+        for term in np.flatnonzero(move & self.bound).tolist():
             values[_breaks_a_need(rows, self.lattice.needs, term)] = -np.inf
         wanted = values > -np.inf
         if wanted.any():
