@@ -131,42 +131,20 @@ def _evaluate_on_workers(model: StatisticalModel, batches: list[Batch], n_jobs: 
     return np.concatenate(parts)
 
 # %% ../../../nbs/core/model/10_target.ipynb #51e39e02
+_NEGLIGIBLE, _NEGLIGIBLE_EACH = 25, 2  # the fall in log density, and more for each coordinate
+
+
+def _negligible(log_prior: NDArray, best_loglik: float, best_posterior: float, size: int) -> NDArray:
+    "Which rows of `size` coordinates would have no weight even with the best likelihood yet seen."
+    floor = best_posterior - _NEGLIGIBLE - _NEGLIGIBLE_EACH * size
+    return log_prior + best_loglik < floor
+
+# %% ../../../nbs/core/model/10_target.ipynb #499a3e2d
+_SMALL_DRAW = 2**15  # bytes that a likelihood holds for each draw, at which the largest batch takes 32 MB
+
+
 class OutOfBudget(Exception):
     "Raised when an estimator asks for more likelihood calls than it may make."
-
-
-@np.errstate(all="ignore")
-def _with_gradient(target: "Target", x: NDArray, prior: bool) -> tuple[NDArray, NDArray]:
-    "The height and the gradient at each row, in batches and counted."
-    if len(x) > target.left:
-        raise OutOfBudget
-    if len(x) > target.batch:
-        return _gradient_in_parts(target, x, prior, target.batch)
-    values, log_prior = target.space.evaluate(x)
-    inside = log_prior > -np.inf
-    count, heights, gradient = int(inside.sum()), np.full(len(x), -np.inf), np.zeros(x.shape)
-    if not count:
-        return heights, gradient
-    try:
-        loglik, slopes = target.model.gradients(_rows(values, inside), count)  # type: ignore[attr-defined]
-    except (ArithmeticError, ValueError) as error:
-        if isinstance(error, ModselError):
-            raise
-        return _gradient_in_parts(target, x, prior, 1) if len(x) > 1 else (heights, gradient)
-    target.calls += count
-    heights[inside] = np.where(loglik < np.inf, loglik, -np.inf) + (log_prior[inside] if prior else 0)
-    gradient[inside] = target.space.gradient(x[inside], slopes, prior)
-    return heights, gradient
-
-
-def _gradient_in_parts(target: "Target", x: NDArray, prior: bool, size: int) -> tuple[NDArray, NDArray]:
-    "`with_gradient`, of `size` rows at a time."
-    parts = [target.with_gradient(x[i : i + size], prior) for i in range(0, len(x), size)]
-    return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
-
-# %% ../../../nbs/core/model/10_target.ipynb #faba5702
-_NEGLIGIBLE, _NEGLIGIBLE_EACH = 25, 2  # the fall in log density, and more for each coordinate
-_SMALL_DRAW = 2**15  # bytes that a likelihood holds for each draw, at which the largest batch takes 32 MB
 
 
 class Target:
@@ -208,8 +186,7 @@ class Target:
         """
         values, log_prior = self.space.evaluate(x)
         inside = log_prior > -np.inf
-        floor = self.best_posterior - _NEGLIGIBLE - _NEGLIGIBLE_EACH * self.size
-        forgiven = trial | (log_prior + self.best_loglik < floor)
+        forgiven = trial | _negligible(log_prior, self.best_loglik, self.best_posterior, self.size)
         loglik = np.full(len(x), -np.inf)
         if inside.any():
             loglik[inside] = self.loglik(values if inside.all() else _rows(values, inside), forgiven[inside])
@@ -238,9 +215,8 @@ class Target:
         if checked:
             self.trusted, bytes_each = _check_vectorized(self.model, values, forgiven[:checked])
             self.calls += 2 * checked
-            if (
-                self.model.n is None and bytes_each < _SMALL_DRAW
-            ):  # so the data are few, and small batches would be slow
+            data_are_few = self.model.n is None and bytes_each < _SMALL_DRAW
+            if data_are_few:  # so small batches would be slow
                 self.batch = _LARGEST_BATCH
         return _checked(self.model, values, self.evaluate(_batches(values, forgiven, self.batch)), forgiven)
 
@@ -253,3 +229,33 @@ class Target:
         if self.n_jobs == 1 or len(batches) == 1:
             return _evaluate(self.model, batches)
         return _evaluate_on_workers(self.model, batches, self.n_jobs)
+
+# %% ../../../nbs/core/model/10_target.ipynb #56620226
+@np.errstate(all="ignore")
+def _with_gradient(target: Target, x: NDArray, prior: bool) -> tuple[NDArray, NDArray]:
+    "The height and the gradient at each row, in batches and counted."
+    if len(x) > target.left:
+        raise OutOfBudget
+    if len(x) > target.batch:
+        return _gradient_in_parts(target, x, prior, target.batch)
+    values, log_prior = target.space.evaluate(x)
+    inside = log_prior > -np.inf
+    count, heights, gradient = int(inside.sum()), np.full(len(x), -np.inf), np.zeros(x.shape)
+    if not count:
+        return heights, gradient
+    try:
+        loglik, slopes = target.model.gradients(_rows(values, inside), count)  # type: ignore[attr-defined]
+    except (ArithmeticError, ValueError) as error:
+        if isinstance(error, ModselError):
+            raise
+        return _gradient_in_parts(target, x, prior, 1) if len(x) > 1 else (heights, gradient)
+    target.calls += count
+    heights[inside] = np.where(loglik < np.inf, loglik, -np.inf) + (log_prior[inside] if prior else 0)
+    gradient[inside] = target.space.gradient(x[inside], slopes, prior)
+    return heights, gradient
+
+
+def _gradient_in_parts(target: Target, x: NDArray, prior: bool, size: int) -> tuple[NDArray, NDArray]:
+    "`with_gradient`, of `size` rows at a time."
+    parts = [target.with_gradient(x[i : i + size], prior) for i in range(0, len(x), size)]
+    return np.concatenate([heights for heights, _ in parts]), np.vstack([gradient for _, gradient in parts])
