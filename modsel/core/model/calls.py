@@ -163,6 +163,27 @@ def _whole_list(items: list[Any]) -> Call | None:
     in_place = (call is not None and call.pieces == (whole, f"[{place}]") for place, call in enumerate(calls))
     return whole if all(in_place) else None
 
+# %% ../../../nbs/core/model/13_calls.ipynb #6f066061
+def pieces_of(value: Any, name: str, files: Mapping[Path, str]) -> list[Piece]:
+    "The code for `value`, which was given as the parameter `name` to a call that read `files`."
+    if call := value.as_call() if hasattr(type(value), "as_call") else made_by(value):
+        return [call]
+    if path := as_file(value, files):
+        return [path]
+    if text := _literal(value):
+        return [text]
+    if isinstance(value, dict) and not _is_long(value.values()):
+        pairs = ([*pieces_of(key, name, {}), ": ", *pieces_of(own, name, files)] for key, own in value.items())
+        return ["{", *joined(pairs), "}"]
+    if isinstance(value, list | tuple | set | frozenset | range | MappingView) and not _is_data(items := list(value)):  # type: ignore[arg-type]
+        if whole := _whole_list(items):
+            return [whole]
+        inside = joined(pieces_of(item, name, files) for item in items)
+        return ["(", *inside, ",)" if len(items) == 1 else ")"] if isinstance(value, tuple) else ["[", *inside, "]"]
+    if _is_public_record(value):
+        return _record(value, files)
+    return [_held(value, name)]
+
 # %% ../../../nbs/core/model/13_calls.ipynb #3192cdd7
 LARGEST_ARRAY = 1000  # numbers in a field of a record: enough for a tree of 500 taxa
 
@@ -191,27 +212,6 @@ def _is_public_record(value: Any) -> bool:
     "Whether `value` is a dataclass that the reference lists, and not a result."
     name = public_name(type(value)) if is_dataclass(value) else None
     return name is not None and name.count(".") == 1 and not hasattr(value, "saved_as")
-
-# %% ../../../nbs/core/model/13_calls.ipynb #6ba87b66
-def pieces_of(value: Any, name: str, files: Mapping[Path, str]) -> list[Piece]:
-    "The code for `value`, which was given as the parameter `name` to a call that read `files`."
-    if call := value.as_call() if hasattr(type(value), "as_call") else made_by(value):
-        return [call]
-    if path := as_file(value, files):
-        return [path]
-    if text := _literal(value):
-        return [text]
-    if isinstance(value, dict) and not _is_long(value.values()):
-        pairs = ([*pieces_of(key, name, {}), ": ", *pieces_of(own, name, files)] for key, own in value.items())
-        return ["{", *joined(pairs), "}"]
-    if isinstance(value, list | tuple | set | frozenset | range | MappingView) and not _is_data(items := list(value)):  # type: ignore[arg-type]
-        if whole := _whole_list(items):
-            return [whole]
-        inside = joined(pieces_of(item, name, files) for item in items)
-        return ["(", *inside, ",)" if len(items) == 1 else ")"] if isinstance(value, tuple) else ["[", *inside, "]"]
-    if _is_public_record(value):
-        return _record(value, files)
-    return [_held(value, name)]
 
 # %% ../../../nbs/core/model/13_calls.ipynb #8559452d
 def _is_idle(name: str, value: Any) -> bool:

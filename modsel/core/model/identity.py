@@ -122,7 +122,7 @@ def _unordered_ids(data: Any, numbers: NDArray | None, whole: bool, rows: Sequen
         found.append(_unordered(np.column_stack([table, _row_codes(labels)])[present]))
     return tuple(found)
 
-# %% ../../../nbs/core/model/00_identity.ipynb #93665c79
+# %% ../../../nbs/core/model/00_identity.ipynb #6719d102
 KINDS = ("probability", "density", "probability and density")
 
 

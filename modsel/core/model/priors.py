@@ -149,6 +149,15 @@ def _tail_length(prior: "Univariate", excess: NDArray, value: NDArray, log_densi
     return np.where(heavy, mass.clip(0) / np.exp(log_density), 0)
 
 
+def _with_tails(prior: "Univariate", x: NDArray) -> tuple[NDArray, NDArray]:
+    "The value and the log density of each coordinate, within the limits or past them."
+    near, value, log_density = _within_limits(prior, x)
+    excess = x - near
+    if excess.any():
+        log_density -= np.where(excess == 0, 0, abs(excess) / _tail_length(prior, excess, value, log_density))
+    return value, log_density
+
+# %% ../../../nbs/core/model/03_priors.ipynb #cda48e19
 def _with_tails_drawn(prior: "Univariate", rng: Generator, x: NDArray) -> NDArray:
     "The draws `x`, with those that lie past a limit drawn anew from its tail."
     if not np.any((x < prior.limits[0]) | (x > prior.limits[1])):
@@ -157,29 +166,7 @@ def _with_tails_drawn(prior: "Univariate", rng: Generator, x: NDArray) -> NDArra
     length = _tail_length(prior, x - near, value, log_density)
     return near + np.sign(x - near) * length * rng.exponential(size=x.shape)
 
-# %% ../../../nbs/core/model/03_priors.ipynb #baf3bf99
-def _location_scale(prior: "Univariate") -> tuple[Any, Any]:
-    "A rough centre and width on the free scale."
-    if isinstance(prior.dist, scipy.stats.Mixture) and np.isinf([prior.low, prior.high]).all():
-        return prior.dist.mean(), prior.dist.standard_deviation()  # since its quantiles are slow
-    if prior.normal:
-        return prior.normal[0], prior.normal[1]
-    a, b = (unconstrain(prior.at(share), prior.low, prior.high) for share in (0.16, 0.84))
-    return (a + b) / 2, abs(b - a) / 2
-
-
-def _gradient(prior: "Univariate", x: NDArray, slope: NDArray, step: NDArray, weight: float) -> NDArray:
-    "Exact for a normal, and else by central differences."
-    if prior.normal:
-        mean, sd = prior.normal
-        return (slope + weight * ((mean - x.reshape(slope.shape)) / sd**2)).reshape(x.shape)
-    (ahead, behind), (above, below) = prior._terms(np.reshape([x + step, x - step], (2, *slope.shape)))
-    rise = slope * (ahead - behind)
-    if weight:  # else a density of zero would give NaN
-        rise = rise + weight * (above - below)
-    return rise.reshape(x.shape) / (2 * step)
-
-# %% ../../../nbs/core/model/03_priors.ipynb #cda48e19
+# %% ../../../nbs/core/model/03_priors.ipynb #d7eb8ec5
 class Univariate:
     "Independent continuous numbers, each truncated to a range and renormalised."
 
@@ -215,10 +202,7 @@ class Univariate:
         if self.normal:
             mean, sd = self.normal
             return x.copy(), -0.5 * ((x - mean) / sd) ** 2 - np.log(np.sqrt(2 * np.pi) * sd)
-        near, value, log_density = _within_limits(self, x)
-        if (excess := x - near).any():
-            log_density -= np.where(excess == 0, 0, abs(excess) / _tail_length(self, excess, value, log_density))
-        return value, log_density
+        return _with_tails(self, x)
 
     def from_free(self, x: NDArray) -> tuple[NDArray, NDArray]:
         value, log_density = self._terms(x.reshape(len(x), *self.shape))
@@ -252,6 +236,28 @@ class Univariate:
     def location_scale(self) -> tuple[NDArray, NDArray]:
         (centre, width), ones = _location_scale(self), np.ones(self.shape)
         return (centre * ones).reshape(-1, self.size), (width * ones).reshape(-1, self.size)
+
+# %% ../../../nbs/core/model/03_priors.ipynb #3d2b3089
+def _location_scale(prior: Univariate) -> tuple[Any, Any]:
+    "A rough centre and width on the free scale."
+    if isinstance(prior.dist, scipy.stats.Mixture) and np.isinf([prior.low, prior.high]).all():
+        return prior.dist.mean(), prior.dist.standard_deviation()  # since its quantiles are slow
+    if prior.normal:
+        return prior.normal[0], prior.normal[1]
+    a, b = (unconstrain(prior.at(share), prior.low, prior.high) for share in (0.16, 0.84))
+    return (a + b) / 2, abs(b - a) / 2
+
+
+def _gradient(prior: Univariate, x: NDArray, slope: NDArray, step: NDArray, weight: float) -> NDArray:
+    "Exact for a normal, and else by central differences."
+    if prior.normal:
+        mean, sd = prior.normal
+        return (slope + weight * ((mean - x.reshape(slope.shape)) / sd**2)).reshape(x.shape)
+    (ahead, behind), (above, below) = prior._terms(np.reshape([x + step, x - step], (2, *slope.shape)))
+    rise = slope * (ahead - behind)
+    if weight:  # else a density of zero would give NaN
+        rise = rise + weight * (above - below)
+    return rise.reshape(x.shape) / (2 * step)
 
 # %% ../../../nbs/core/model/03_priors.ipynb #19410e46
 class HeavyTailed(Univariate):

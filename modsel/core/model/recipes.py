@@ -117,6 +117,13 @@ def _places(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             yield from ((f"{name}[{quoted(key)}]", item) for key, item in value.items() if isinstance(key, str))
 
 
+def _homes(parts: Collection[Piece]) -> list[Home]:
+    "The files that are worth searching: those of the functions, classes and models that are held among `parts`."
+    held = [part.value for part in parts if isinstance(part, Held)]
+    homes = [home_of(value) for value in held if callable(value) or is_model(value)]
+    return list({home.path: home for home in homes if home}.values())
+
+
 def _find(wanted: Held | Call, homes: Collection[Home]) -> tuple[Home, str] | None:
     "The file in which a held value, or what a call made, is a variable, and the code that reaches it there."
     for home in homes:
@@ -125,17 +132,35 @@ def _find(wanted: Held | Call, homes: Collection[Home]) -> tuple[Home, str] | No
                 return home, place
     return None
 
-# %% ../../../nbs/core/model/14_recipes.ipynb #09d29d69
+# %% ../../../nbs/core/model/14_recipes.ipynb #8c3ae9a7
 RESERVED = {"ms", "mixed", "phylo", "np", "stats", "importlib", *keyword.kwlist}
+BUNDLED = located(Path(inspect.getfile(sys.modules["modsel"])).with_name("data"))
 
 
+def _file_code(path: Path, name: str) -> str:
+    "The code for the file at `path`, whose short name is `name`."
+    return f"ms.data.path({quoted(path.name)})" if path.parent == BUNDLED else quoted(name)
+
+
+def _module_code(module: str) -> str:
+    "The code for a module of the user's."
+    importable = all(part.isidentifier() and part not in RESERVED for part in module.split("."))
+    return module if importable else f"importlib.import_module({quoted(module)})"
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    "`name`, with a number if it is `taken`."
+    name = name if name.isidentifier() else "value"
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+    return next(free for free in (name, *numbered) if free not in taken and free not in RESERVED)
+
+# %% ../../../nbs/core/model/14_recipes.ipynb #09d29d69
 class Script:
     "The lines, imports and gaps of the code for some `pieces`."
 
     def __init__(self, pieces: Collection[Piece]) -> None:
         parts = list(walk(pieces, set()))
-        code = [part.value for part in parts if isinstance(part, Held) and _is_code(part.value)]
-        self.homes = list({home.path: home for home in map(home_of, code) if home}.values())
+        self.homes = _homes(parts)
         self.digests = {path: own for part in parts if isinstance(part, Call) for path, own in part.files.items()}
         self.names = short_names([*self.digests, *(part for part in parts if isinstance(part, Path))])
         self.variables: dict[object, str] = {}  # by the code, or the held value, that each stands for
@@ -180,30 +205,6 @@ class Script:
             why = "cannot be imported from a file" if callable(held.value) else "came from memory and not from a file"
             self.gaps.append(f"`{name}` was {held.about}, which {why}. Supply it.")
         return name
-
-# %% ../../../nbs/core/model/14_recipes.ipynb #28d16a36
-BUNDLED = located(Path(inspect.getfile(sys.modules["modsel"])).with_name("data"))
-
-
-def _file_code(path: Path, name: str) -> str:
-    return f"ms.data.path({quoted(path.name)})" if path.parent == BUNDLED else quoted(name)
-
-
-def _module_code(module: str) -> str:
-    importable = all(part.isidentifier() and part not in RESERVED for part in module.split("."))
-    return module if importable else f"importlib.import_module({quoted(module)})"
-
-
-def _is_code(value: Any) -> bool:
-    "Whether `value` is a function, a class or a model, whose file is worth searching."
-    return callable(value) or is_model(value)
-
-
-def _free_name(name: str, taken: Collection[str]) -> str:
-    "`name`, with a number if it is `taken`."
-    name = name if name.isidentifier() else "value"
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return next(free for free in (name, *numbered) if free not in taken and free not in RESERVED)
 
 # %% ../../../nbs/core/model/14_recipes.ipynb #c6e2efa9
 IMPORTS = {  # by what the code must mention to need each

@@ -57,6 +57,15 @@ def _pack(space: "Space", values: Mapping[str, Any]) -> NDArray:
             x[:, where] = space.law_at(name, arrays, count).to_free(arrays[name])
     return x
 
+# %% ../../../nbs/core/model/07_space.ipynb #53464b6d
+def _parent_values(space: "Space", x: NDArray) -> dict[str, NDArray]:
+    "The values at each row of `x` of only those parameters on which priors depend."
+    values: dict[str, NDArray] = {}
+    for name, where in space.slices.items():
+        if name in space.parents:
+            values[name] = space.law_at(name, values, len(x)).from_free(x[:, where])[0]
+    return values
+
 # %% ../../../nbs/core/model/07_space.ipynb #55b1cb8b
 _WIDEST = 1e150  # its square, and that of its reciprocal, are still finite
 
@@ -81,7 +90,7 @@ def spread_of(
 @np.errstate(all="ignore")
 def _location_scale(space: "Space", x: NDArray, names: list[str]) -> tuple[NDArray, NDArray]:
     "The centre and width of each element of `x`: its prior's in the columns of `names`, and 0 and 1 in the others."
-    centre, width, values = np.zeros(x.shape), np.ones(x.shape), space.parent_values(x)
+    centre, width, values = np.zeros(x.shape), np.ones(x.shape), _parent_values(space, x)
     for name in names:
         where = space.slices[name]
         centre[:, where], width[:, where] = space.law_at(name, values, len(x)).location_scale()
@@ -104,10 +113,8 @@ _SPREAD_DRAWS = 100  # give a width to about a tenth
 
 def _read_law(space: "Space", name: str, given: Any) -> Prior | Hierarchical:
     "The law of the next parameter of a `space` that has all the earlier ones."
-    is_function = (
-        callable(given) and not hasattr(given, "rvs") and not hasattr(given, "icdf")
-    )  # a family is callable too
-    if not is_function:
+    is_family = hasattr(given, "rvs") or hasattr(given, "icdf")  # which is callable too
+    if is_family or not callable(given):
         return read_prior(name, given)
     sample = _draw(space, np.random.default_rng(0), _TRIAL_DRAWS)[1]
     return Hierarchical(name, given, sample, _TRIAL_DRAWS)
@@ -170,14 +177,6 @@ class Space:
     def draw(self, rng: Generator, count: int) -> NDArray:
         "`count` rows, drawn from the prior with `rng`."
         return _draw(self, rng, count)[0]
-
-    def parent_values(self, x: NDArray) -> dict[str, NDArray]:
-        "The values at each row of `x` of only those parameters on which priors depend."
-        values: dict[str, NDArray] = {}
-        for name, where in self.slices.items():
-            if name in self.parents:
-                values[name] = self.law_at(name, values, len(x)).from_free(x[:, where])[0]
-        return values
 
     def location_scale(self, x: NDArray, names: list[str]) -> tuple[NDArray, NDArray]:
         "The prior's centre and width for the coordinates of `names`, given the earlier parameters in each row of `x`."
@@ -260,7 +259,7 @@ def gradient_by_differences(
 @np.errstate(all="ignore")
 def _gradient(space: Space, x: NDArray, slopes: Values, weight: float) -> NDArray:
     "Each prior's own gradient where that is enough, and differences for the rest."
-    values, step = space.parent_values(x), difference_steps(space, x)
+    values, step = _parent_values(space, x), difference_steps(space, x)
     found, left = np.zeros(x.shape), ~space.discrete
     for name, where in space.slices.items():
         if name in space.parents or not left[where].any():
