@@ -7,6 +7,7 @@ __all__ = ['MonitoredTarget']
 
 # %% ../../../nbs/core/evidence/08_monitor.ipynb #3da7ac1b
 import time
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +51,18 @@ def _calls_in_time(seconds: float, spent: float, made: int, timed: float) -> flo
     return (seconds - spent) / min(pace, _MOST_SLOWING * timed)
 
 # %% ../../../nbs/core/evidence/08_monitor.ipynb #23bc8e20
+def _completed(
+    known: list[NDArray | None], batches: list[Batch], compute: Callable[[list[Batch]], list[NDArray]], together: int
+) -> NDArray:
+    "The log-likelihoods of all `batches`. Those that are not `known` go to `compute`, so many `together`."
+    parts = {i: part for i, part in enumerate(known) if part is not None}
+    new = [i for i in range(len(batches)) if i not in parts]
+    for first in range(0, len(new), together):
+        group = new[first : first + together]
+        parts.update(zip(group, compute([batches[i] for i in group]), strict=True))
+    return np.concatenate([parts[i] for i in range(len(batches))])
+
+# %% ../../../nbs/core/evidence/08_monitor.ipynb #2c94a1b3
 _SHOW_SECONDS = 0.5  # between two reports of progress with the same estimate
 _WORKER_BATCHES = 32  # that workers share between two looks at the clock
 _MOST_SHOWN = 2**62  # stands in for a budget without limit, which is no whole number
@@ -110,13 +123,7 @@ class MonitoredTarget(Target):
     def evaluate(self, batches: list[Batch]) -> NDArray:
         if not (self.seconds or self.progress or self.checkpoint):
             return super().evaluate(batches)
-        parts = [self.checkpoint.get(batch) if self.checkpoint else None for batch in batches]
-        replayed = sum(len(part) for part in parts if part is not None)
+        known = [self.checkpoint.get(batch) if self.checkpoint else None for batch in batches]
+        replayed = sum(len(part) for part in known if part is not None)
         self.calls, self.replayed = self.calls + replayed, self.replayed + replayed
-        new = [i for i, part in enumerate(parts) if part is None]
-        together = 1 if self.n_jobs == 1 else _WORKER_BATCHES
-        for first in range(0, len(new), together):
-            group = new[first : first + together]
-            for i, part in zip(group, self._compute([batches[i] for i in group]), strict=True):
-                parts[i] = part
-        return np.concatenate([part for part in parts if part is not None])
+        return _completed(known, batches, self._compute, together=1 if self.n_jobs == 1 else _WORKER_BATCHES)

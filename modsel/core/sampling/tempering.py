@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['next_step', 'NothingFound', 'SMCSampler', 'start_sampler']
 
-# %% ../../../nbs/core/sampling/02_tempering.ipynb #b88d864d
+# %% ../../../nbs/core/sampling/02_tempering.ipynb #5c686775
 from collections.abc import Sequence
 
 import numpy as np
@@ -123,63 +123,6 @@ def _is_thorough(idle: int, slow: bool, beta: float, size: int) -> bool:
     rest = 3 + size // 10
     return idle % rest == 0 or slow or (beta == 1 and size <= _FEW_PARAMETERS)
 
-# %% ../../../nbs/core/sampling/02_tempering.ipynb #2f0855e7
-def _weigh(sampler: "SMCSampler", beta: float) -> NDArray:
-    "Record the stone that ends at `beta`. Returns the log weight of each draw."
-    step, potential = beta - sampler.beta, sampler.points.potential
-    log_w = step * potential
-    se = log_mean(log_w, sampler.chain)[1]
-    sampler.stones.append(Stone(beta, float(log_stone(potential, step)), se, effective_size(log_w)))
-    sampler.problems += [f"Stone {len(sampler.stones)}: {problem}" for problem in weight_problems(log_w)]
-    sampler.account.add(sampler.family, log_w)
-    return log_w
-
-
-def _choose_starts(sampler: "SMCSampler", log_w: NDArray) -> tuple[NDArray, NDArray]:
-    "The draw from which each new chain starts, and the chain's family."
-    starts = sampler.rng.permutation(resample(sampler.rng, log_w, sampler.count))
-    if _thinned_out(sampler.family[starts]):
-        sampler.account.close(len(log_w))
-        return starts, sampler.chain[starts]
-    return starts, sampler.family[starts]
-
-# %% ../../../nbs/core/sampling/02_tempering.ipynb #7b237ec4
-def _cross(sampler: "SMCSampler", beta: float) -> None:
-    "Weigh, resample, learn and move."
-    log_w = _weigh(sampler, beta)
-    sampler.beta = beta
-    starts, family = _choose_starts(sampler, log_w)
-
-    size = sampler.path.target.size
-    good_enough, most_steps = 0.3 + size / 15, 40 + 2 * size
-    sampler.restart(starts, log_w, good_enough)
-    sampler.mixing_time, sampler.mixed = sampler.chains.decorrelate(sampler.rng, most_steps, sampler.memory)
-    if not sampler.mixed:
-        sampler.problems.append(f"Stone {len(sampler.stones)}: the chains did not forget where they began.")
-
-    spacing = (sampler.mixing_time + 1) // 2
-    sampler.keep([sampler.advance(spacing) for _ in range(sampler.KEPT)], family)
-
-
-def _restart(sampler: "SMCSampler", starts: NDArray, log_w: NDArray, good_enough: float) -> None:
-    "Give the sampler new chains, with a proposal for each fold."
-    rng, path, beta, fold = sampler.rng, sampler.path, sampler.beta, sampler.chain % 2
-    hints = _hints(path, sampler.modes, beta)
-    thorough = _is_thorough(sampler.idle, sampler.slow, beta, path.target.size)
-    folds = _resampled_folds(rng, sampler.points, log_w, fold, sampler.slow)
-    proposals, rich = [], False
-    for own, other in (folds, folds[::-1]):
-        proposal, needed = learn(
-            rng, path.target.space, other.x, own.x, own.log_density(beta), hints, good_enough, thorough
-        )
-        proposals.append(proposal)
-        rich = rich or needed
-    sampler.idle = 0 if rich else sampler.idle + 1
-
-    step_size = sampler.chains.step_size if hasattr(sampler, "chains") else FIRST_STEP_SIZE  # as last tuned
-    sampler.chains = Chains(path, beta, sampler.points.take(starts), fold[starts], proposals)
-    sampler.chains.step_size = step_size
-
 # %% ../../../nbs/core/sampling/02_tempering.ipynb #e6702c5c
 _SLOW_MIXING = 10  # steps to forget a start, above which the chains cost more than learning a better proposal
 
@@ -253,6 +196,67 @@ class SMCSampler:
         while self.beta < 1:
             self.cross(self.next_beta())
         return self
+
+# %% ../../../nbs/core/sampling/02_tempering.ipynb #f38bcb2c
+def _weigh(sampler: SMCSampler, beta: float) -> NDArray:
+    "Record the stone that ends at `beta`. Returns the log weight of each draw."
+    step, potential = beta - sampler.beta, sampler.points.potential
+    log_w = step * potential
+    se = log_mean(log_w, sampler.chain)[1]
+    sampler.stones.append(Stone(beta, float(log_stone(potential, step)), se, effective_size(log_w)))
+    sampler.problems += [f"Stone {len(sampler.stones)}: {problem}" for problem in weight_problems(log_w)]
+    sampler.account.add(sampler.family, log_w)
+    return log_w
+
+
+def _choose_starts(sampler: SMCSampler, log_w: NDArray) -> tuple[NDArray, NDArray]:
+    "The draw from which each new chain starts, and the chain's family."
+    starts = sampler.rng.permutation(resample(sampler.rng, log_w, sampler.count))
+    if _thinned_out(sampler.family[starts]):
+        sampler.account.close(len(log_w))
+        return starts, sampler.chain[starts]
+    return starts, sampler.family[starts]
+
+# %% ../../../nbs/core/sampling/02_tempering.ipynb #b9f8a327
+_MISFIT, _COORDINATES_PER_MISFIT = 0.3, 15  # at which a proposal will do on the way up
+_MOST_STEPS, _MOST_STEPS_EACH = 40, 2  # in which to forget a start, and more for each coordinate
+
+
+def _cross(sampler: SMCSampler, beta: float) -> None:
+    "Weigh, resample, learn and move."
+    log_w = _weigh(sampler, beta)
+    sampler.beta = beta
+    starts, family = _choose_starts(sampler, log_w)
+
+    size = sampler.path.target.size
+    sampler.restart(starts, log_w, good_enough=_MISFIT + size / _COORDINATES_PER_MISFIT)
+    most_steps = _MOST_STEPS + _MOST_STEPS_EACH * size
+    sampler.mixing_time, sampler.mixed = sampler.chains.decorrelate(sampler.rng, most_steps, sampler.memory)
+    if not sampler.mixed:
+        sampler.problems.append(f"Stone {len(sampler.stones)}: the chains did not forget where they began.")
+
+    spacing = (sampler.mixing_time + 1) // 2
+    sampler.keep([sampler.advance(spacing) for _ in range(sampler.KEPT)], family)
+
+
+def _restart(sampler: SMCSampler, starts: NDArray, log_w: NDArray, good_enough: float) -> None:
+    "Give the sampler new chains, with a proposal for each fold."
+    rng, path, beta, fold = sampler.rng, sampler.path, sampler.beta, sampler.chain % 2
+    hints = _hints(path, sampler.modes, beta)
+    thorough = _is_thorough(sampler.idle, sampler.slow, beta, path.target.size)
+    folds = _resampled_folds(rng, sampler.points, log_w, fold, sampler.slow)
+    proposals, rich = [], False
+    for own, other in (folds, folds[::-1]):
+        proposal, needed = learn(
+            rng, path.target.space, other.x, own.x, own.log_density(beta), hints, good_enough, thorough
+        )
+        proposals.append(proposal)
+        rich = rich or needed
+    sampler.idle = 0 if rich else sampler.idle + 1
+
+    step_size = sampler.chains.step_size if hasattr(sampler, "chains") else FIRST_STEP_SIZE  # as last tuned
+    sampler.chains = Chains(path, beta, sampler.points.take(starts), fold[starts], proposals)
+    sampler.chains.step_size = step_size
 
 # %% ../../../nbs/core/sampling/02_tempering.ipynb #6cd667ff
 _CHAINS, _CHAINS_FROM_PROPOSAL = 250, 80  # enough families for an error within 5%
