@@ -92,6 +92,7 @@ def _method_labels(result: Any) -> list[str]:
 
 
 def _estimates(axes: Axes, result: Any) -> None:
+    "A row for the estimate, and one for each check."
     estimates = [(result.log_z, result.se), *((check.log_z, check.se) for check in result.checks)]
     colours = [BLUE if result.reliable else RED] + [GREY] * len(result.checks)
     for row, (log_z, se) in enumerate(estimates):
@@ -103,6 +104,7 @@ def _estimates(axes: Axes, result: Any) -> None:
 
 
 def _stones(ratios: Axes, sizes: Axes, result: Any) -> None:
+    "Each stone's log ratio, and its effective draws, against its power."
     beta, log_ratio, se, ess = np.transpose(result.ladder)
     ratios.errorbar(beta, log_ratio, 2 * np.nan_to_num(se, posinf=0), fmt="o-", color=BLUE, markersize=4)
     sizes.plot(beta, ess, "o-", color=GREEN, markersize=4)

@@ -103,7 +103,7 @@ def _findings(entry: Any, rank: int) -> list[str]:
         parts.append(_picture(entry.evidence.plot(), f"The evidence of {entry.name}"))
     return parts
 
-
+# %% ../../../nbs/core/io/06_report.ipynb #9bfedea8
 def _section(entry: Any, rank: int, said: set[str]) -> list[str]:
     "All about one model. The best has the `rank` 0. A long text that was `said` of it, as its tree is, is not repeated."
     record, area = model_record(entry), entry.evidence
