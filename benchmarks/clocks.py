@@ -1,6 +1,6 @@
 """The evidence of clocks and tree priors: its truth, its error, its cost beside BEAST, and the test for temporal signal.
 
-python benchmarks/clocks.py blank [TAXA] | hypotheses | simulations [DATA_SETS [KINDS]] | coverage [DATA_SETS]
+python benchmarks/clocks.py blank [TAXA] | hypotheses | simulations [DATA_SETS [KINDS]] | coverage [DATA_SETS [RATE_SD]]
 python benchmarks/clocks.py strict | relaxed  DENGUE [SEEDS [BEAST_RUNS]]
 python benchmarks/clocks.py yellow_fever YFV [CLOCKS [MODEL]]
 
@@ -29,6 +29,7 @@ RICH_PRIORS = PRIORS | {
 }
 STRONG = 3  # a log Bayes factor
 RATE = 0.001  # of the simulations
+FIRST_SEED = 20  # the default priors were chosen on the data sets of lower seeds
 
 
 def timed(model, se=0.1, seed=1):
@@ -190,7 +191,7 @@ def one_data_set(kind, seed):
 def simulations(data_sets=20, kinds="shuffled,strict,relaxed"):
     "How often the wrong answer has strong support, and how often the intervals cover."
     found = {kind: [] for kind in kinds.split(",")}
-    for seed in range(int(data_sets)):
+    for seed in range(FIRST_SEED, FIRST_SEED + int(data_sets)):
         for kind, rows in found.items():
             rows.append(one_data_set(kind, seed))
             print(kind, seed, np.round(rows[-1], 2), f"{time.process_time():.0f} s", flush=True)
@@ -202,16 +203,15 @@ def simulations(data_sets=20, kinds="shuffled,strict,relaxed"):
         )
 
 
-def coverage(data_sets=20):
-    "How often the lognormal clock's intervals cover, when each data set's `rate_sd` is a draw of its default prior."
+def coverage(data_sets=40, rate_sd=0.7):
+    "How often the lognormal clock's intervals cover, on more data sets than `simulations` has, and on other ones."
     covered = np.zeros(2, int)
-    for seed in range(int(data_sets)):
-        rng = np.random.default_rng(seed)
-        alignment, dates, root = simulated(rng, rng.exponential(1 / 3))
+    for count, seed in enumerate(range(FIRST_SEED, FIRST_SEED + int(data_sets)), 1):
+        alignment, dates, root = simulated(np.random.default_rng([seed, 0]), float(rate_sd))
         model = phylo.model("JC", alignment, phylo.AnyTree(), clock="lognormal", dates=dates)
-        ends = ms.evidence(model, se=0.2, seed=seed).estimates.loc[["rate", "root_date"]]
+        ends = timed(model, 0.2, seed)[0].estimates.loc[["rate", "root_date"]]
         covered += ((ends.low < [RATE, root]) & (ends.high > [RATE, root])).to_numpy()
-        print(f"of {seed + 1}, the rate's and the root's covered {covered}", flush=True)
+        print(f"of {count}, the rate's and the root's covered {covered}", flush=True)
 
 
 if __name__ == "__main__":

@@ -26,14 +26,16 @@ TREE_PRIORS = {
 }
 COLUMNS = ("rate", "rate_sd", "population_size", "growth_rate", "birth_rate")
 
-# %% ../../../../nbs/phylo/topologies/dated/03_clock_priors.ipynb #4f55a029
+# %% ../../../../nbs/phylo/topologies/dated/03_clock_priors.ipynb #3947dc09
 _SCALED = {"population_size": 0.01, "growth_rate": 10.0, "birth_rate": 100.0}  # the medians of their scaled forms
+_RATE_SHAPE, _RATE_SCALE = 1 / 3, 0.2  # of the gamma on rate × span, which falls away where the sites saturate
+_RATE_SD_SCALE = 0.75  # of the half-normal
 CLOCK_KINDS = (*COLUMNS, *(f"scaled_{name}" for name in _SCALED))  # all that may be given a prior
 
 
 def default_rate(span: float) -> Any:
     "The default prior of the rate, for dates that have this `span`."
-    return scipy.stats.lognorm(3, scale=0.001 / span)
+    return scipy.stats.gamma(_RATE_SHAPE, scale=_RATE_SCALE / span)
 
 
 def _priors(names: tuple[str, ...], span: float, chosen: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,7 +50,7 @@ def _priors(names: tuple[str, ...], span: float, chosen: Mapping[str, Any]) -> d
         elif name in _SCALED:
             priors[scaled] = chosen.get(scaled, scipy.stats.lognorm(2.5, scale=_SCALED[name]))
         elif name == "rate_sd":
-            priors[name] = scipy.stats.expon(scale=1 / 3)
+            priors[name] = scipy.stats.halfnorm(scale=_RATE_SD_SCALE)
         elif span:
             priors[name] = default_rate(span)
     return priors
