@@ -73,7 +73,7 @@ def _clock_on_one_tree(
         return ClockModel(free, side, name or f"{free.name} with a strict clock")
     return DatedModel(free, Chronogram(free.tree, side), timing, name or f"{free.name}, {timing}, on one tree", {})
 
-# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #d3426784
+# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #a4352f66
 @recorded
 def model(
     substitution: str | Sequence[str],
@@ -148,9 +148,7 @@ def model(
         return AnyTreeModel(fixed, tree, name or f"{fixed.name} on {tree}")
 
     timing = _timing(alignment, tree, clock, dates, tree_prior)
-    base = partial(
-        base, hard_polytomies=True
-    )  # so that a polytomy is refused, and not resolved with no regard to the clock
+    base = partial(base, hard_polytomies=True)  # a clock then refuses a polytomy, which would be resolved without it
     if clock != "strict":  # which has nothing but an evidence
         check_rooted_taxa(alignment.n_taxa)
     if not isinstance(tree, AnyTree):

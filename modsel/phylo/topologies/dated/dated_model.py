@@ -172,7 +172,7 @@ def _evidence(
         latest=model.latest,
     )
 
-# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #7b98475e
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #5009b82c
 _NO_UNIT = (
     "With no dates that differ and no prior for `rate`, the rate is 1, and time is in substitutions for each site."
 )
@@ -206,13 +206,12 @@ def _definition(model: "DatedModel") -> dict[str, str]:
         found["Model"] = "a substitution model with a clock and a tree prior, on one rooted tree"
         found["Outgroup"] = ", ".join(trees.outgroup)
     found["Clock"] = _CLOCKS[timing.clock]
-    found["Tree prior"] = ("" if timing.tree_prior == "yule" else "the coalescent, with ") + _HISTORIES[
-        timing.tree_prior
-    ]
+    history = _HISTORIES[timing.tree_prior]
+    found["Tree prior"] = history if timing.tree_prior == "yule" else f"the coalescent, with {history}"
     found["Dates"] = ", ".join(f"{name} {date:.10g}" for name, date in (timing.dates or {}).items()) or "none"
     return found
 
-# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #bf9b8ea0
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #91d54fb4
 def _nesting(null: "DatedModel", alternative: StatisticalModel) -> int | None:
     "How many parameters `null` holds on a boundary of `alternative`."
     if not null.timing.span:
@@ -226,7 +225,7 @@ def _nesting(null: "DatedModel", alternative: StatisticalModel) -> int | None:
         raise NotNested("their dates differ")
     return null.undated.nesting(alternative.undated)
 
-
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #2c521e95
 def _simulated(model: "DatedModel", params: Mapping[str, Any], rng: Generator) -> Alignment:
     "An alignment that evolved at the `params` of a fit."
     if not model.timing.span:
@@ -234,14 +233,14 @@ def _simulated(model: "DatedModel", params: Mapping[str, Any], rng: Generator) -
     numbers = np.r_[params["rate"] * model.timing.span, params["rise"], params["relative_ages"]]
     return model.free.simulate({**params, "branch_lengths": model.mle.surface.dated.lengths(numbers)}, rng)
 
-# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #d810f109
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #e51e6b7a
 def _probe_lengths(model: "DatedModel") -> NDArray:
     "Branch lengths that change whenever the dates or the allowed trees do."
     taxa = model.topologies.taxa(model.ages)
     mark = str(fingerprint([model.ages, model.latest, taxa.having, taxa.lacking]))
     return np.random.default_rng(list(mark.encode())).uniform(0.01, 0.1, model.free.tree.n_branches)
 
-
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #14c291ab
 def _with_priors(model: "DatedModel", priors: dict[str, Any]) -> "DatedModel":
     "A copy with new `priors`. One for a parameter replaces one for its scaled form, and the other way round."
     if unusable := priors.keys() & {"branch_lengths", "root_age"}:

@@ -6,7 +6,7 @@
 __all__ = ['search_rooted', 'crossed', 'stones_needed', 'run_rooted', 'worst_mixing', 'steps_to_mix', 'weighings_needed',
            'RootedSum']
 
-# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #e7018a27
+# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #26b1b898
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from .rooted_chains import Blend, sample, stepped
 from .rooted_posterior import RootedDraws, RootedPosterior, RootedProposal
 from .rooted_posterior import log_densities, log_weights
 from ..tree_posterior import links, stacked
-from ..tree_sum import CHAINS, OFFERS, ChainRun, IslandSearch, TreeRound, TreeSum
+from ..tree_sum import CHAINS, OFFERS, ChainRun, IslandSearch, TreeRound, TreeSum, jumped
 
 # %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #ea75370e
 _HOTTEST = 40  # the sites that the data are worth at the start
@@ -62,7 +62,7 @@ def search_rooted(
     last, clades = stacked(seen[-3:]), np.unique(links(stacked(seen).tips, posterior.taxa.keys)[0])
     return IslandSearch(chains, last, last, clades)  # type: ignore[arg-type]
 
-# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #cd4565b8
+# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #54e82417
 def crossed(
     proposal: RootedProposal,  # Which knows its posterior. With stones, it must have no share of the prior
     trees: RootedDraws,  # From the proposal, or from the posterior if `backwards`
@@ -71,9 +71,8 @@ def crossed(
     backwards: bool = False,
 ) -> tuple[RootedDraws, NDArray]:
     "Where the draws end, and their log weights."
-    betas = (
-        np.sin(np.linspace(0, np.pi / 2, stones + 2)) ** 2
-    )  # close at the ends, where each has trees that the other lacks
+    # The stones are close at the ends, where each density has trees that the other lacks.
+    betas = np.sin(np.linspace(0, np.pi / 2, stones + 2)) ** 2
     betas = betas[::-1] if backwards else betas
     widths = abs(np.diff(betas))
     log_w = widths[0] * log_weights(proposal, trees)
@@ -87,10 +86,8 @@ def crossed(
     ends.put(alive, moving)
     return ends, log_w
 
-# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #298407e7
-_MOST_OUTSIDE = (
-    0.25  # of the posterior's draws, beyond the plain proposal's reach. At a third, a round fails its checks
-)
+# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #bb521466
+_MOST_OUTSIDE = 0.25  # of the posterior's draws, beyond the plain proposal's reach. At a third, a round fails
 _GAPS = (0.5, 15)  # the range in which a measured gap is believed
 _MOST_STONES = 400
 
@@ -106,7 +103,7 @@ def stones_needed(
     # One plain step does about as well as three of the uneven steps between stones.
     return int(np.clip((stones + 3) * np.clip(gap, *_GAPS), 2, _MOST_STONES))
 
-# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #851a3961
+# %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #c7c1754e
 def run_rooted(
     proposal: RootedProposal,  # Which knows its posterior
     chains: RootedDraws,  # Where they start
@@ -123,11 +120,9 @@ def run_rooted(
         chains = states[-1].take(slice(-count, None))
         at_posterior.append(crossed(proposal, chains, rng, stones, backwards=True)[1])
         fresh, log_w = crossed(proposal, proposal.draw(rng, 2 * offers * count), rng, stones)
-        offered, kept = log_w.reshape(2, offers, count)
-        at_proposal.append(kept.ravel())
-        choices = np.vstack([at_posterior[-1], offered])
-        pick = np.argmax(choices + rng.gumbel(size=choices.shape), axis=0)  # in proportion to the weights
-        chains = stacked([chains, fresh]).take(np.arange(count) + count * pick)
+        offered, kept = np.arange(len(log_w)).reshape(2, offers, count)
+        at_proposal.append(log_w[kept.ravel()])
+        chains = jumped(chains, at_posterior[-1], fresh, log_w, offered, rng)
     return ChainRun(stacked(states), np.array(at_posterior), np.concatenate(at_proposal), chains)  # type: ignore[arg-type]
 
 # %% ../../../../nbs/phylo/topologies/dated/10_rooted_sum.ipynb #a48a8bed
