@@ -7,7 +7,7 @@ __all__ = ['OBSERVATIONS_EACH', 'FEWEST_SUBJECTS', 'ORDINARY_STEPS', 'THROWS', '
            'STALLED', 'LEAST_DAMPING', 'MATCH', 'RIDGE', 'PLATEAU', 'SPARE_VARIANCE', 'ROUGH_HEIGHT', 'Measure', 'Peak',
            'rejection_gain', 'other_peaks']
 
-# %% ../../../nbs/mixed/population/14_other_peaks.ipynb #e490407d
+# %% ../../../nbs/mixed/population/14_other_peaks.ipynb #2cb95d30
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from scipy import special
 
 from ...core.model.priors import constrain, unconstrain
 from .arguments import Batch
-from .integrand import STEP, TINY, Integrand
+from .integrand import STEP, Integrand, cut_to_reach
 from .objective import LogPrior, ObjectivePoint
 from modsel.mixed.population.population_maximum import (
     guess_curvature,
@@ -91,7 +91,7 @@ def _throwing_units(curve: _TypicalCurve) -> tuple[NDArray, NDArray, NDArray]:
     unusual = (natural < ORDINARY_STEPS[0]) | (natural > ORDINARY_STEPS[1])
     return target, np.where(real & unusual, natural, 1), effects > 0
 
-# %% ../../../nbs/mixed/population/14_other_peaks.ipynb #c8863e4d
+# %% ../../../nbs/mixed/population/14_other_peaks.ipynb #e6b84942
 THROWS = (3.0, -3.0, 6.0, -6.0)  # on the log scale: 400-fold carries an absorption past the elimination of most drugs
 MOST_STEPS = 25  # of least squares, in which a run that is going to match does
 SAME_PLACE, SHORTEST_STEP = 0.3, 0.02  # in units of a throw
@@ -119,12 +119,9 @@ def _matched(curve: _TypicalCurve, target: NDArray, axes: NDArray) -> tuple[NDAr
         moved, stuck = active[better], active[~better]
         x[moved], misfit[moved] = trial[better], squares[better]
         step[moved], hope = _damped_steps(slopes[better], target - found[better], reach[moved])
-        reach[moved] *= 1.5
-        reach[stuck] = np.linalg.norm(step[stuck], axis=1) / 3
-        lengths = np.linalg.norm(step, axis=1) + TINY
-        step *= np.minimum(1, reach / lengths)[:, None]
+        lengths = cut_to_reach(step, reach, moved, stuck, shrinking=3)
         away = abs(x + step).max(1) > SAME_PLACE
-        going = away & (np.minimum(lengths, reach) > SHORTEST_STEP) & (abs(x).max(1) < 2 * max(THROWS))
+        going = away & (lengths > SHORTEST_STEP) & (abs(x).max(1) < 2 * max(THROWS))
         going[moved] &= hope > STALLED * misfit[moved]
         active = active[going[active]]
         if not len(active):
