@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['subject_ids', 'as_study', 'with_own_columns', 'simulated_table', 'obstacle', 'converted']
 
-# %% ../../../nbs/mixed/formulas/11_conversion.ipynb #33afe60c
+# %% ../../../nbs/mixed/formulas/11_conversion.ipynb #866fb13a
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -21,7 +21,7 @@ from ..families.measurements import Normal
 from .conditional_rows import row_distribution
 from .formula_specification import Specification
 from .variables import evaluate
-from ..population.arguments import PopulationParameters
+from ..population.population_parameters import PopulationParameters
 from ..population.population_model import PopulationModel, PopulationStructure
 from ..population.subject_integrals import LaplaceI
 from ..read.columns import STANDARD

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FormulaModel', 'model_name', 'check_priors', 'formula']
 
-# %% ../../../nbs/mixed/formulas/13_formula_model.ipynb #0fa95716
+# %% ../../../nbs/mixed/formulas/13_formula_model.ipynb #17d1aa5f
 import copy
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -36,7 +36,7 @@ from .formula_nesting import boundaries
 from .formula_samples import draw_responses, written_out
 from .formula_specification import Specification, observations_of, specify
 from .serial_correlation import PHI
-from ..population.arguments import as_parameter
+from ..population.population_parameters import as_parameter
 from ..population.population_model import PopulationModel
 from ..population.population_predictions import Replicate
 from ..population.subject_integrals import LaplaceI, Quadrature, finer_grids

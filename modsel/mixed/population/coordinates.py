@@ -8,14 +8,15 @@ __all__ = ['SHARE', 'ROUNDING', 'LEAST_SIZE', 'WIDEST_RANGE', 'WIDEST_REBASED', 
            'information', 'Sensitivity', 'rough_sizes', 'sensitivity', 'linear_ranges', 'size_rates', 'mixing_matrix',
            'unlike_basis', 'PopulationCoordinates']
 
-# %% ../../../nbs/mixed/population/12_coordinates.ipynb #97abe71e
+# %% ../../../nbs/mixed/population/12_coordinates.ipynb #379063b4
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.model.priors import constrain, unconstrain
-from .arguments import Batch, PopulationParameters
+from .arguments import Batch
+from .population_parameters import PopulationParameters
 from .integrand import STEP, TINY, Integrand, step_stretch
 from .stacks import stencil
 

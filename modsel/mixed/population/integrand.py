@@ -7,7 +7,7 @@ __all__ = ['STEP', 'HARMLESS_RATIO', 'MOST_STRETCH', 'GROWTH', 'TINY', 'FIRST_RE
            'FAR', 'ROUNDING', 'SOLVER_NOISE', 'FAR_START', 'SAME_HEIGHT', 'BLOCK', 'AT_MODE', 'named_effects',
            'ModelOutput', 'Expansion', 'step_stretch', 'newton_step', 'cut_to_reach', 'split_into_blocks', 'Integrand']
 
-# %% ../../../nbs/mixed/population/10_integrand.ipynb #441978ef
+# %% ../../../nbs/mixed/population/10_integrand.ipynb #cb9145fa
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from ...core.base.errors import ModselError
 from ..families.distributions import Distribution
-from .arguments import Batch, Named, PopulationParameters, Records, Study
+from .arguments import Batch, Named, Records, Study
+from .population_parameters import PopulationParameters
 from .stacks import cholesky, inverse_root, log_det, stencil, stencil_curvature
 
 # %% ../../../nbs/mixed/population/10_integrand.ipynb #6a829941

@@ -6,7 +6,7 @@
 __all__ = ['GROSS', 'TOLERABLE', 'HUGE', 'RESOLVED_GAIN', 'LEAST_GAIN', 'NOTABLE_CHANGE', 'DEEP', 'DEEPER', 'COLLAPSED',
            'starting_values', 'optimum_by', 'describe_peak', 'make_fit', 'maximum', 'prior_density', 'MAP', 'JointMAP']
 
-# %% ../../../nbs/mixed/population/15_methods.ipynb #f86ada8b
+# %% ../../../nbs/mixed/population/15_methods.ipynb #88b66187
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,8 @@ from scipy import optimize
 
 from ...core.base.errors import ModselError
 from ..families.measurements import LOG_2PI
-from .arguments import Batch, PopulationParameters
+from .arguments import Batch
+from .population_parameters import PopulationParameters
 from .convergence import Convergence, check_convergence
 from .integrand import Expansion, Integrand, ModelOutput
 from .objective import LogPrior

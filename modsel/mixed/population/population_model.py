@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_EFFECTS', 'PopulationStructure', 'model', 'PopulationModel']
 
-# %% ../../../nbs/mixed/population/25_population_model.ipynb #fc96f821
+# %% ../../../nbs/mixed/population/25_population_model.ipynb #9169101b
 import copy
 import re
 from collections.abc import Callable, Mapping
@@ -23,7 +23,8 @@ from ...core.model.parameters import Parameter
 from ...core.model.protocol import StatisticalModel, Values
 from ...core.model.space import Space
 from ...core.model.results import Fit
-from .arguments import Correlated, Occasions, PopulationParameters, Study, as_parameter
+from .arguments import Study
+from .population_parameters import Correlated, Occasions, PopulationParameters, as_parameter
 from .covariates import add_effect
 from .fitted_function import FittedFunction, as_etas
 from .model_checks import checked_integrand, identify_study

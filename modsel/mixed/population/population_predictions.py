@@ -6,7 +6,7 @@
 __all__ = ['DRAWS', 'FARTHEST_START', 'MODE_TOLERANCE', 'wald_draws', 'predict', 'draw_observations', 'simulate_study',
            'paired_rows', 'Replicate']
 
-# %% ../../../nbs/mixed/population/20_population_predictions.ipynb #20782b21
+# %% ../../../nbs/mixed/population/20_population_predictions.ipynb #347e77ce
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from ...core.base.errors import ModselError
 from ...core.model.nesting import row_kinds
 from ...core.model.priors import constrain, unconstrain
-from .arguments import Batch, Occasion, PopulationParameters, Study
+from .arguments import Batch, Study
+from .population_parameters import Occasion, PopulationParameters
 from .integrand import STEP, Integrand, ModelOutput
 from .stacks import inverse_root
 from ..read.datasets import Data, read_new
