@@ -196,6 +196,14 @@ def _by_name(names: Iterable[str]) -> list[tuple[str, int]]:
     return sorted((name_key(name), row) for row, name in enumerate(names))
 
 
+def _digest(kind: str, names: Iterable[str], masks: NDArray) -> str:
+    "A fingerprint that does not depend on the order of the taxa."
+    digest = hashlib.sha256(kind.encode())
+    for key, row in _by_name(names):
+        digest.update(key.encode() + b"\0" + masks[row].tobytes())
+    return digest.hexdigest()
+
+
 def _unordered_digest(kind: str, names: Iterable[str], patterns: Patterns) -> str:
     "A fingerprint that depends on the order of neither the taxa nor the sites."
     keys, rows = zip(*_by_name(names), strict=True)
@@ -206,6 +214,34 @@ def _unordered_digest(kind: str, names: Iterable[str], patterns: Patterns) -> st
     return digest.hexdigest()
 
 # %% ../../../nbs/phylo/read/00_alignment.ipynb #6bf784de
+def _as_mixed(masks: NDArray, kind: str) -> NDArray:
+    "A copy of `masks`, as a mixed alignment holds them."
+    return masks.astype(np.uint32) << (_DNA_BIT if kind == "dna" else 0)
+
+
+def _holds_bases(mixed: NDArray) -> NDArray:
+    "For each site of `mixed` masks, whether it is DNA."
+    return mixed[0] >> _DNA_BIT > 0
+
+
+def _narrowed(masks: NDArray, kind: str) -> tuple[NDArray, str]:
+    "`masks` and their `kind`, which stays mixed only if both kinds are there."
+    if kind != "mixed":
+        return masks, kind
+    is_dna = _holds_bases(masks)
+    if is_dna.all():
+        return (masks >> _DNA_BIT).astype(np.uint8), "dna"
+    return masks, "mixed" if is_dna.any() else "protein"
+
+
+def _mixed_text(mixed: NDArray) -> NDArray:
+    "`_text` for `mixed` masks."
+    is_dna, text = _holds_bases(mixed), np.empty(mixed.shape, np.uint8)
+    text[:, is_dna] = _text(mixed[:, is_dna] >> _DNA_BIT, "dna")
+    text[:, ~is_dna] = _text(mixed[:, ~is_dna], "protein")
+    return text
+
+# %% ../../../nbs/phylo/read/00_alignment.ipynb #c01c712a
 @dataclass(frozen=True, eq=False, repr=False)
 class Alignment:
     """Aligned DNA or protein sequences. Make one with `read_alignment` or `from_sequences`.
@@ -260,7 +296,7 @@ class Alignment:
     @cached_property
     def is_dna(self) -> NDArray:
         "For each site, whether it holds bases."
-        return self.masks[0] >> _DNA_BIT > 0 if self.kind == "mixed" else np.full(self.n_sites, self.kind == "dna")
+        return _holds_bases(self.masks) if self.kind == "mixed" else np.full(self.n_sites, self.kind == "dna")
 
     @cached_property
     def pattern_of(self) -> NDArray:
@@ -295,10 +331,7 @@ class Alignment:
     @cached_property
     def digest(self) -> str:
         "Identifies the observations, whatever the order of the rows."
-        digest = hashlib.sha256(self.kind.encode())
-        for key, row in _by_name(self.names):
-            digest.update(key.encode() + b"\0" + self.masks[row].tobytes())
-        return digest.hexdigest()
+        return _digest(self.kind, self.names, self.masks)
 
     @cached_property
     def observations(self) -> Observations:
@@ -308,32 +341,19 @@ class Alignment:
 
     def take(self, sites: NDArray) -> "Alignment":
         "The alignment of some `sites`, counted from 0."
-        masks, kind = self.masks[:, sites], self.kind
-        if kind == "mixed" and self.is_dna[sites].all():
-            masks, kind = (masks >> _DNA_BIT).astype(np.uint8), "dna"
-        elif kind == "mixed" and not self.is_dna[sites].any():
-            kind = "protein"
+        masks, kind = _narrowed(self.masks[:, sites], self.kind)
         return replace(self, masks=masks, kind=kind, in_file=np.ones(masks.shape[1], int), first_column=0)
-
-    def _as_mixed(self) -> NDArray:
-        "A copy of the masks, as a mixed alignment holds them."
-        return self.masks.astype(np.uint32) << (_DNA_BIT if self.kind == "dna" else 0)
 
     def with_sites(self, sites: NDArray, other: "Alignment") -> "Alignment":
         "The alignment in which `other`, of either kind and with the same rows, takes the place of some `sites`."
-        masks = self._as_mixed()
-        masks[:, sites] = other._as_mixed()
-        whole = replace(self, masks=masks, kind="mixed").take(np.arange(self.n_sites))
-        return replace(self, masks=whole.masks, kind=whole.kind)
+        mixed = _as_mixed(self.masks, self.kind)
+        mixed[:, sites] = _as_mixed(other.masks, other.kind)
+        masks, kind = _narrowed(mixed, "mixed")
+        return replace(self, masks=masks, kind=kind)
 
     def sequences(self) -> dict[str, str]:
         "The sequences as text. Whatever has no one-letter code is written N, or X in a protein."
-        if self.kind == "mixed":
-            text = np.empty(self.masks.shape, np.uint8)
-            text[:, self.is_dna] = _text(self.masks[:, self.is_dna] >> _DNA_BIT, "dna")
-            text[:, ~self.is_dna] = _text(self.masks[:, ~self.is_dna], "protein")
-        else:
-            text = _text(self.masks, self.kind)
+        text = _mixed_text(self.masks) if self.kind == "mixed" else _text(self.masks, self.kind)
         return {name: row.tobytes().decode() for name, row in zip(self.names, text, strict=True)}
 
     def __repr__(self) -> str:
@@ -342,7 +362,7 @@ class Alignment:
         size = f"{taxa} of {self.n_sites:,} {kind} sites ({len(self.patterns.counts):,} patterns)"
         return "\n".join([size, *self.notes])
 
-# %% ../../../nbs/phylo/read/00_alignment.ipynb #32271556
+# %% ../../../nbs/phylo/read/00_alignment.ipynb #2ef6cff9
 def _unknown_symbol(sequences: Mapping[str, str], masks: NDArray, kind: str, equate: Mapping[str, str]) -> ModselError:
     "The refusal of the first character that has no mask."
     row, site = np.unravel_index(masks.argmin(), masks.shape)
@@ -356,7 +376,7 @@ def _unknown_symbol(sequences: Mapping[str, str], masks: NDArray, kind: str, equ
         message += " If the sequences are protein, or some partitions are, say so with kind='protein' or --kind."
     return ModselError(message)
 
-
+# %% ../../../nbs/phylo/read/00_alignment.ipynb #32271556
 @recorded
 def from_sequences(
     sequences: Mapping[str, str], kind: str | None = None, *, equate: Mapping[str, str] | None = None
