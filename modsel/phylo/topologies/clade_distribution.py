@@ -94,9 +94,9 @@ class CladeDistribution:
         weights = np.repeat(weights, clade.shape[1])
         self.by_clade = _Frequencies(clade.ravel(), first.ravel(), weights)
         self.by_sister = _Frequencies(with_sister.ravel(), first.ravel(), weights)
-        self.clades, self._entries, self._sizes = _row_entries(tips, prior.keys)
+        self.clades, self.entries, self.sizes = _row_entries(tips, prior.keys)
 
-    def _trust(self, with_sister: NDArray) -> NDArray:
+    def trust(self, with_sister: NDArray) -> NDArray:
         "λ, for each key of a clade with its sister."
         seen = self.by_sister.total(with_sister)
         return _MOST_TRUST * seen / (seen + _ENOUGH)
@@ -105,31 +105,38 @@ class CladeDistribution:
     def log_pdf(self, tips: NDArray) -> NDArray:
         "The log probability of each row, if the prior allows it."
         clade, with_sister, first = _splits(tips, self.prior.keys)
-        trust = self._trust(with_sister)
+        trust = self.trust(with_sister)
         splits = trust * self.by_sister.share(with_sister, first) + (1 - trust) * self.by_clade.share(clade, first)
         fitted = np.log1p(-_FROM_PRIOR) + np.log(splits).sum(axis=1)
         return np.logaddexp(fitted, np.log(_FROM_PRIOR) + self.prior.log_probability)
 
-    def _first_children(self, rng: Generator, clades: NDArray, sisters: NDArray) -> NDArray:
-        "Draw a split of each of `clades`."
-        first, with_sister = self.by_clade.draw(rng, clades), pair_key(clades, sisters)
-        trusted = rng.random(len(clades)) < self._trust(with_sister)
-        first[trusted] = self.by_sister.draw(rng, with_sister[trusted])
-        return first
-
     def draw(self, rng: Generator, count: int) -> NDArray:
-        "`count` rows. They are filled together, place by place: a fork writes its children's clades into later places."
-        tips = np.empty((count, 2 * len(self.prior.names) - 3), np.intp)
-        whole = np.bitwise_xor.reduce(self.prior.keys[1:])
-        clades, sisters = np.full((2, *tips.shape), whole)
-        for place in range(tips.shape[1]):
-            tips[:, place] = self._entries[find(self.clades, clades[:, place])]
-            forks = np.flatnonzero(tips[:, place] < 0)
-            if len(forks):
-                first = self._first_children(rng, clades[forks, place], sisters[forks, place])
-                second_place = place + 1 + self._sizes[find(self.clades, first)]
-                clades[forks, place + 1] = sisters[forks, second_place] = first
-                clades[forks, second_place] = sisters[forks, place + 1] = clades[forks, place] ^ first
+        "`count` rows."
+        tips = _fitted_rows(self, rng, count)
         for row in np.flatnonzero(rng.random(count) < _FROM_PRIOR):
             tips[row] = self.prior.draw(rng)
         return tips
+
+# %% ../../../nbs/phylo/topologies/10_clade_distribution.ipynb #3cbef8f2
+def _first_children(fitted: CladeDistribution, rng: Generator, clades: NDArray, sisters: NDArray) -> NDArray:
+    "Draw a split of each of `clades`."
+    first, with_sister = fitted.by_clade.draw(rng, clades), pair_key(clades, sisters)
+    trusted = rng.random(len(clades)) < fitted.trust(with_sister)
+    first[trusted] = fitted.by_sister.draw(rng, with_sister[trusted])
+    return first
+
+
+def _fitted_rows(fitted: CladeDistribution, rng: Generator, count: int) -> NDArray:
+    "`count` rows that are made of splits which were seen."
+    tips = np.empty((count, 2 * len(fitted.prior.names) - 3), np.intp)
+    whole = np.bitwise_xor.reduce(fitted.prior.keys[1:])
+    clades, sisters = np.full((2, *tips.shape), whole)
+    for place in range(tips.shape[1]):
+        tips[:, place] = fitted.entries[find(fitted.clades, clades[:, place])]
+        forks = np.flatnonzero(tips[:, place] < 0)
+        if len(forks):
+            first = _first_children(fitted, rng, clades[forks, place], sisters[forks, place])
+            second_place = place + 1 + fitted.sizes[find(fitted.clades, first)]
+            clades[forks, place + 1] = sisters[forks, second_place] = first
+            clades[forks, second_place] = sisters[forks, place + 1] = clades[forks, place] ^ first
+    return tips

@@ -31,7 +31,17 @@ from ...verbs import compare
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #4eb78e47
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #b14e8aa4
+def _chance(log_odds: float) -> str:
+    "A probability in figures, however near it is to 0 or 1."
+    if np.isnan(log_odds):
+        return "unknown"
+    if abs(log_odds) < log(1000):
+        return f"{1 / (1 + np.exp(-log_odds)):.3f}"
+    distance = times(-abs(log_odds))
+    return f"1 - {distance}" if log_odds > 0 else distance
+
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #353685c0
 @dataclass(frozen=True, repr=False)
 class CladeTest:
     """The evidence for and against a clade. `clade_test` makes one.
@@ -70,17 +80,25 @@ class CladeTest:
     def _repr_html_(self) -> str:
         return self.comparison._repr_html_()
 
-# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #b14e8aa4
-def _chance(log_odds: float) -> str:
-    "A probability in figures, however near it is to 0 or 1."
-    if np.isnan(log_odds):
-        return "unknown"
-    if abs(log_odds) < log(1000):
-        return f"{1 / (1 + np.exp(-log_odds)):.3f}"
-    distance = times(-abs(log_odds))
-    return f"1 - {distance}" if log_odds > 0 else distance
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #aa782e5d
+_SIDES = ("Monophyly", "Non-monophyly")
 
-# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #353685c0
+
+def _weighed(both: Comparison, counts: Sequence[int], substitution: str | Sequence[str]) -> CladeTest:
+    "The test, from the evidences of `both` sides and their `counts` of topologies."
+    having, lacking = (both.evidences[name] for name in _SIDES)
+    log_bf, error = having.log_z - lacking.log_z, float(np.hypot(having.se, lacking.se))
+    before = log(counts[0]) - log(counts[1])  # the prior log odds
+    note = (
+        f"Under {substitution}, with prior odds that make all topologies equally probable, the clade's probability goes from "
+        f"{_chance(before)} to {_chance(before + log_bf)}. The ln Bayes factor of monophyly is {with_error(log_bf, error)}."
+    )
+    odds = {name: count / sum(counts) for name, count in zip(_SIDES, counts, strict=True)}
+    shown = Comparison(both.entries, prior_odds=odds, notes=(*both.notes, note), seed=both.seed)
+    probability = clade_probability(log_bf, *counts)
+    return CladeTest(shown, log_bf, error, before + log_bf, probability, having.reliable and lacking.reliable)
+
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #dc9d3982
 @recorded
 def clade_test(
     substitution: str | Sequence[str],
@@ -116,28 +134,16 @@ def clade_test(
     ModselError
         If a name is unknown, the group is a clade of every tree, or `model` refuses the rest.
     """
-    sides = {"Monophyly": AnyTree(having=[group]), "Non-monophyly": AnyTree(lacking=[group])}
+    sides = AnyTree(having=[group]), AnyTree(lacking=[group])
     models = [
         model(substitution, alignment, tree, partitions=partitions, priors=priors, name=name)
-        for name, tree in sides.items()
+        for name, tree in zip(_SIDES, sides, strict=True)
     ]
     both = compare(models, se=se, seed=seed, n_jobs=n_jobs, keep=keep, progress=progress)
     for entry in both.entries:
         if entry.failures:
             raise ModselError(entry.failures[0])
-
-    having, lacking = (both.evidences[name] for name in sides)
-    log_bf, error = having.log_z - lacking.log_z, float(np.hypot(having.se, lacking.se))
-    counts = [one.topologies.count for one in models]
-    before = log(counts[0]) - log(counts[1])  # the prior log odds
-    note = (
-        f"Under {substitution}, with prior odds that make all topologies equally probable, the clade's probability goes from "
-        f"{_chance(before)} to {_chance(before + log_bf)}. The ln Bayes factor of monophyly is {with_error(log_bf, error)}."
-    )
-    odds = {name: count / sum(counts) for name, count in zip(sides, counts, strict=True)}
-    shown = Comparison(both.entries, prior_odds=odds, notes=(*both.notes, note), seed=both.seed)
-    probability = clade_probability(log_bf, *counts)
-    return CladeTest(shown, log_bf, error, before + log_bf, probability, having.reliable and lacking.reliable)
+    return _weighed(both, [one.topologies.count for one in models], substitution)
 
 # %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #67233413
 def _labels(trees: Sequence[Tree]) -> list[str]:
@@ -147,7 +153,7 @@ def _labels(trees: Sequence[Tree]) -> list[str]:
         return labels
     return [f"tree {number}" for number in range(1, len(trees) + 1)]
 
-
+# %% ../../../nbs/phylo/topologies/07_clade_tests.ipynb #b30edb10
 def tree_tests(
     substitution: str | Sequence[str],
     alignment: Alignment,

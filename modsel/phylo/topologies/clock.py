@@ -149,6 +149,12 @@ class _ClockParameters:
         factors = self.shape.factors(named.pop("branch_lengths"))
         return {"root_age": float(factors[0]), "relative_ages": factors[1:]} | named
 
+    def named_gradient(self, draws: Values, derivatives: Mapping[str, NDArray]) -> dict[str, NDArray]:
+        "The derivatives in the clock's parameters at some `draws`, from those of the model without a clock."
+        rest, factors = dict(derivatives), np.column_stack([draws["root_age"], draws["relative_ages"]])
+        by_factor = self.shape.by_log_factor(factors, rest.pop("branch_lengths")) / factors
+        return {"root_age": by_factor[:, 0], "relative_ages": by_factor[:, 1:]} | rest
+
 # %% ../../../nbs/phylo/topologies/05_clock.ipynb #777181c2
 _SHORTEST = 1e-14  # is added to each length, since a branch of 0 can make a site impossible
 _LOWEST_ROOT = 1e-4  # to start from, even if the sequences are identical
@@ -297,9 +303,7 @@ class ClockModel(StatisticalModel):
     def gradients(self, values: Values, count: int) -> tuple[NDArray, dict[str, NDArray]]:
         "`logliks`, and their derivatives by each parameter, in the shapes of `values`."
         logliks, derivatives = self.free.gradients(self.parameterization.unrooted(values), count)
-        factors = np.column_stack([values["root_age"], values["relative_ages"]])
-        by_factor = self.shape.by_log_factor(factors, derivatives.pop("branch_lengths")) / factors
-        return logliks, {"root_age": by_factor[:, 0], "relative_ages": by_factor[:, 1:]} | derivatives
+        return logliks, self.parameterization.named_gradient(values, derivatives)
 
     @recorded
     def with_priors(self, **priors: Any) -> "ClockModel":
@@ -343,15 +347,7 @@ class ClockModel(StatisticalModel):
 
     def nesting(self, alternative: StatisticalModel) -> int | None:
         "How many parameters this null holds on a boundary of `alternative`. It is refused if it is not nested there."
-        if undated := getattr(alternative, "undated", None):  # it has a tree prior, and perhaps a rate that may be 0
-            boundary = self.nesting(undated)
-            return None if boundary is None else boundary + bool(alternative.timing.span)  # type: ignore[attr-defined]
-        if not isinstance(alternative, ClockModel):
-            return self.free.nesting(alternative)
-        names = self.tree.names
-        if clade_of(alternative.shape.outgroup, names) != clade_of(self.shape.outgroup, names):
-            raise NotNested("their roots differ")
-        return self.free.nesting(alternative.free)
+        return _nesting(self, alternative)
 
     def simulate(self, params: Mapping[str, Any], rng: np.random.Generator) -> Alignment:
         "An alignment that evolved at `params`, drawn by `rng`."
@@ -360,3 +356,15 @@ class ClockModel(StatisticalModel):
     def with_data(self, data: Alignment) -> "ClockModel":
         "The same model for `data` of the same taxa and length."
         return ClockModel(self.free.with_data(data), self.shape.outgroup, self.name, self.root_age)
+
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #841ca9f0
+def _nesting(null: ClockModel, alternative: Any) -> int | None:
+    "How many parameters `null` holds on a boundary of `alternative`."
+    if undated := getattr(alternative, "undated", None):
+        boundary = _nesting(null, undated)
+        return None if boundary is None else boundary + bool(alternative.timing.span)
+    if not isinstance(alternative, ClockModel):
+        return null.free.nesting(alternative)
+    if clade_of(alternative.shape.outgroup, null.tree.names) != clade_of(null.shape.outgroup, null.tree.names):
+        raise NotNested("their roots differ")
+    return null.free.nesting(alternative.free)

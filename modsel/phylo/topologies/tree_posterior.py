@@ -110,6 +110,16 @@ class Metered:
 
 # %% ../../../nbs/phylo/topologies/02_tree_posterior.ipynb #d3a76f39
 _PILOT = 500  # draws on the rough tree
+
+
+def _pilot(fixed: TreeModel, rng: Generator) -> tuple[Space, NDArray, NDArray]:
+    "The space of x, and the lengths and the x of the pilot draws."
+    priors = fixed.parameterization.bounded(fixed.priors)
+    space = Space({name: prior for name, prior in priors.items() if name != "branch_lengths"})
+    rough = fixed.space.unpack((proposal_of(fixed) or fixed.space).draw(rng, _PILOT))
+    return space, rough["branch_lengths"], space.pack(rough)
+
+# %% ../../../nbs/phylo/topologies/02_tree_posterior.ipynb #bf96e08d
 _BATCH = 1000  # draws whose processes are held at once, which bounds the memory
 
 
@@ -127,10 +137,7 @@ class TreePosterior(Metered):
         super().__init__(budget, seconds)
         self.fixed, self.topologies, self.work = fixed, topologies, workspace(fixed.likelihood)
         self.length_prior = LengthPrior(fixed.priors["branch_lengths"], len(topologies.names))
-        priors = fixed.parameterization.bounded(fixed.priors)
-        self.space = Space({name: prior for name, prior in priors.items() if name != "branch_lengths"})
-        rough = fixed.space.unpack((proposal_of(fixed) or fixed.space).draw(rng, _PILOT))
-        self.pilot_lengths, self.pilot_x = rough["branch_lengths"], self.space.pack(rough)
+        self.space, self.pilot_lengths, self.pilot_x = _pilot(fixed, rng)
 
     def processes(self, x: NDArray, lengths: NDArray) -> NDArray:
         "Each draw's substitution process, in the form that the compiled code takes."

@@ -6,6 +6,8 @@
 __all__ = ['LengthDistribution', 'TreeProposal']
 
 # %% ../../../nbs/phylo/topologies/11_tree_proposal.ipynb #528abdfa
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -102,6 +104,40 @@ def _gamma(mean: NDArray, sd: NDArray, shift: NDArray, unexplained: NDArray) -> 
     return shape, (m**2 + s**2) / shape
 
 # %% ../../../nbs/phylo/topologies/11_tree_proposal.ipynb #a13898f4
+class _Branches(NamedTuple):
+    "What is known of the branches before any length is, as [draw, branch]."
+
+    mean: NDArray  # of the root of the length
+    sd: NDArray
+    slopes: NDArray  # with a last axis of predictors
+    unexplained: NDArray  # the share of `sd` that the predictors leave
+    parents: NDArray
+    sisters: NDArray
+
+
+def _log_density(branches: _Branches, lengths: NDArray, stretch: NDArray) -> NDArray:
+    "The log density of each row of `lengths`."
+    mean, sd, slopes, unexplained, parents, sisters = branches
+    X = _predictors((np.sqrt(lengths) - mean) / sd, parents, sisters, stretch)
+    shape, scale = _gamma(mean, sd, np.einsum("ijk,kij->ij", slopes, X), unexplained)
+    return (shape * np.log(lengths / scale) - lengths / scale - special.gammaln(shape) - np.log(lengths)).sum(1)
+
+
+def _draw_lengths(rng: Generator, branches: _Branches, stretch: NDArray) -> NDArray:
+    "A row of lengths for each draw."
+    mean, sd, slopes, unexplained, parents, sisters = branches
+    lengths, z = np.zeros((2, *mean.shape))  # a residual is 0 until its branch is drawn
+    rows, earlier = np.arange(len(mean)), np.zeros(len(mean))
+    for at in range(mean.shape[1]):
+        X = [z[rows, parents[:, at]], z[rows, sisters[:, at]], earlier / np.sqrt(at + 1), stretch]  # `_predictors`
+        shift = np.einsum("ik,ki->i", slopes[:, at], X)
+        drawn = rng.gamma(*_gamma(mean[:, at], sd[:, at], shift, unexplained[:, at]))
+        lengths[:, at] = np.maximum(drawn, np.finfo(float).tiny)
+        z[:, at] = (np.sqrt(lengths[:, at]) - mean[:, at]) / sd[:, at]
+        earlier += z[:, at]
+    return lengths
+
+# %% ../../../nbs/phylo/topologies/11_tree_proposal.ipynb #4cc722d6
 _FEW_FOR_SPREAD = 3 * _FEW  # a variance is harder to estimate than a mean
 
 
@@ -129,34 +165,21 @@ class LengthDistribution:
         left = z - np.einsum("ji,ij->j", self.slopes[by_sister.index], X)
         self.unexplained = np.sqrt(by_sister.means(left**2, 1, _FEW_FOR_SLOPES))
 
-    def _given(self, tips: NDArray) -> tuple[NDArray, ...]:
-        "Each branch's mean, spread, slopes, share of the spread that they leave, parent and sister."
+    def _given(self, tips: NDArray) -> _Branches:
+        "The branches of the rows `tips`."
         contexts, parents, sisters = _contexts(self.keys, tips)
         index = [find(known, own) for known, own in zip(self.known, contexts, strict=True)]
         mean = np.sum([term[own] for term, own in zip(self.terms, index, strict=True)], axis=0)
         slopes, unexplained = self.slopes[index[_SISTER]], self.unexplained[index[_SISTER]]
-        return mean, self.sd[index[_CLADE]], slopes, unexplained, parents, sisters
+        return _Branches(mean, self.sd[index[_CLADE]], slopes, unexplained, parents, sisters)
 
     def log_pdf(self, tips: NDArray, lengths: NDArray, stretch: NDArray) -> NDArray:
         "The log density of each row of `lengths`."
-        mean, sd, slopes, unexplained, parents, sisters = self._given(tips)
-        X = _predictors((np.sqrt(lengths) - mean) / sd, parents, sisters, stretch)
-        shape, scale = _gamma(mean, sd, np.einsum("ijk,kij->ij", slopes, X), unexplained)
-        return (shape * np.log(lengths / scale) - lengths / scale - special.gammaln(shape) - np.log(lengths)).sum(1)
+        return _log_density(self._given(tips), lengths, stretch)
 
     def draw(self, rng: Generator, tips: NDArray, stretch: NDArray) -> NDArray:
         "Lengths for each row of `tips`."
-        mean, sd, slopes, unexplained, parents, sisters = self._given(tips)
-        lengths, z = np.zeros((2, *tips.shape))  # a residual is 0 until its branch is drawn
-        rows, earlier = np.arange(len(tips)), np.zeros(len(tips))
-        for at in range(tips.shape[1]):
-            X = [z[rows, parents[:, at]], z[rows, sisters[:, at]], earlier / np.sqrt(at + 1), stretch]  # `_predictors`
-            shift = np.einsum("ik,ki->i", slopes[:, at], X)
-            drawn = rng.gamma(*_gamma(mean[:, at], sd[:, at], shift, unexplained[:, at]))
-            lengths[:, at] = np.maximum(drawn, np.finfo(float).tiny)
-            z[:, at] = (np.sqrt(lengths[:, at]) - mean[:, at]) / sd[:, at]
-            earlier += z[:, at]
-        return lengths
+        return _draw_lengths(rng, self._given(tips), stretch)
 
 # %% ../../../nbs/phylo/topologies/11_tree_proposal.ipynb #42905501
 _EXPLORED = 0.1  # their weight, as a share of that of the posterior's draws
