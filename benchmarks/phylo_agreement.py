@@ -8,7 +8,7 @@ from phylo_peers import Report, iqtree, mrbayes, row
 
 import modsel as ms
 from modsel import phylo
-from modsel.phylo.export.hand_over import for_iqtree, lacking_in_mrbayes
+from modsel.phylo.export.dialects import for_iqtree, lacking_in_mrbayes
 from modsel.phylo.substitution.model_names import parse_model, standard_models
 from modsel.phylo.substitution.rate_matrices import PROTEIN_MATRICES
 

@@ -106,7 +106,7 @@ def _export(best: Any, folder: Path, output: Output) -> None:
 
 # %% ../../nbs/commands/02_phylo.ipynb #462f9c78
 def _advise_on_mrbayes(result: Comparison, output: Output) -> None:
-    from modsel.phylo.export.hand_over import lacking_in_mrbayes
+    from modsel.phylo.export.dialects import lacking_in_mrbayes
 
     possible = (name for name, fit in result.fits.items() if not any(map(lacking_in_mrbayes, fit.model.substitutions)))
     if (best := next(possible, result.best)) != result.best:
