@@ -34,7 +34,8 @@ from ..read.nexus import write_ranges
 from ..read.partitions import Partition, by_kind, check_partitions, with_kinds
 from ..read.unrooted_trees import Tree, matched
 from ..substitution.markov import simulate
-from ..substitution.model_names import nested, on_boundary, parse_model
+from ..substitution.model_names import parse_model
+from ..substitution.nested_models import nested, on_boundary
 
 # %% ../../../nbs/phylo/fixed_tree/03_tree_model.ipynb #6eca1483
 def check_inputs(

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from .starting_values import Fitted, start_from, with_another_category
 from .tree_likelihood import SitePatterns, TreeLikelihood, Values
 from .tree_maximum import Models, TreeMaximum, maximize_likelihood
-from ..substitution.model_names import Substitution, nested
+from ..substitution.model_names import Substitution
+from ..substitution.nested_models import nested
 from ..substitution.rate_matrices import DNA_MATRICES
 
 # %% ../../../nbs/phylo/likelihood/07_fitter.ipynb #d02e69f1

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .tree_likelihood import TreeLikelihood, Values
 from .tree_maximum import Models, TreeMaximum
-from ..substitution.markov import gamma_rates
+from ..substitution.transition_probabilities import gamma_rates
 from ..substitution.model_names import Substitution
 
 # %% ../../../nbs/phylo/likelihood/06_starting_values.ipynb #62f78bd9
@@ -98,7 +98,7 @@ def _matrix(model: Substitution, number: int, counted: NDArray, source: Fitted |
             frequencies = values[f"{number}.frequencies"]
     return dict(rates=np.bincount(model.classes, by_pair) / np.bincount(model.classes), frequencies=frequencies)
 
-
+# %% ../../../nbs/phylo/likelihood/06_starting_values.ipynb #ab4ebc07
 def start_from(
     likelihood: TreeLikelihood,  # Of the model to fit
     *sources: Fitted,  # The rates and frequencies come from the last, and the rest from the first

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...core.optimize.bfgs import InverseHessian, Maximum, Point, maximize, warm_start
 from .tree_likelihood import TreeLikelihood, Values
-from ..substitution.markov import FLATTEST
+from ..substitution.transition_probabilities import FLATTEST
 from ..substitution.model_names import Substitution
 
 # %% ../../../nbs/phylo/likelihood/05_tree_maximum.ipynb #587d2418

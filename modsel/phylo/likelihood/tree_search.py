@@ -22,7 +22,7 @@ from .tree_likelihood import SitePatterns, TreeLikelihood
 from .tree_maximum import TreeMaximum, maximize_likelihood
 from ..read.alignment import Alignment
 from ..read.unrooted_trees import Tree, from_edges, rows_of
-from ..substitution.markov import MarkovChain, gamma_rates, markov_chain, transitions
+from ..substitution.transition_probabilities import MarkovChain, gamma_rates, markov_chain, transitions
 from ..substitution.model_names import Substitution, parse_model
 
 # %% ../../../nbs/phylo/likelihood/08_tree_search.ipynb #8f7f6dec

@@ -15,7 +15,8 @@ import numpy as np
 from ...core.base.workers import Progress
 from ..likelihood.fitter import WarmStarts
 from ..likelihood.tree_search import rich_model
-from ..substitution.model_names import Substitution, nested, parse_model, standard_matrices
+from ..substitution.model_names import Substitution, parse_model, standard_matrices
+from ..substitution.nested_models import nested
 
 # %% ../../../nbs/phylo/ranking/00_model_search.ipynb #75a23583
 class SearchGoal(NamedTuple):

@@ -30,8 +30,6 @@ class DnaMatrix(NamedTuple):
 
 
 KAPPA = "101101"  # the one matrix whose rates are known by their ratio
-
-# %% ../../../nbs/phylo/substitution/00_rate_matrices.ipynb #f13d440a
 DNA_MATRICES = {
     "000000": DnaMatrix(("JC", "F81"), ("JC", "F81"), dict(JC69="JC"), "Jukes and Cantor 1969; Felsenstein 1981"),
     KAPPA: DnaMatrix(
@@ -69,7 +67,7 @@ class ProteinMatrix(NamedTuple):
     mrbayes: str = ""  # if its numbers there were checked to be ours
     aliases: tuple[str, ...] = ()
 
-# %% ../../../nbs/phylo/substitution/00_rate_matrices.ipynb #7cf757c6
+
 PROTEIN_MATRICES = {  # by IQ-TREE's names
     "Poisson": ProteinMatrix("", mrbayes="poisson"),
     # Nuclear

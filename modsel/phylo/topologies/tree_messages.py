@@ -26,7 +26,7 @@ from modsel.phylo.likelihood.simd import (
     store,
     two_to,
 )
-from ..likelihood.tree_likelihood import SitePatterns, TreeLikelihood
+from ..likelihood.tree_likelihood import SitePatterns, TreeLikelihood, rate_categories
 from ..substitution.model_names import Substitution
 
 # %% ../../../nbs/phylo/topologies/09_tree_messages.ipynb #bce6a6b6
@@ -91,7 +91,7 @@ def processes(
     packed = np.zeros((count, len(likelihood.models), first_rate + 2 * most))
     for number, row in enumerate(packed.swapaxes(0, 1)):
         chain = likelihood.chain(number, values)
-        rates, weights, pinv = likelihood.categories(number, values)
+        rates, weights, pinv = rate_categories(likelihood.models[number], number, values)
         states, vectors = chain.values.shape[-1], np.zeros((count, 2, S, S))
         vectors[:, 0, :states, :states], vectors[:, 1, :states, :states] = chain.left, chain.right
         row[:, :states] = chain.frequencies
