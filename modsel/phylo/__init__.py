@@ -29,7 +29,7 @@ from .read.partitions import Partition, codon_positions, partition, read_partiti
 from .read.alignment_files import read_alignment
 from .likelihood.tree_search import build_tree
 from .fixed_tree.tree_priors import CompoundDirichlet
-from .ranking.model_choice import candidates
+from .ranking.candidate_pool import candidates
 from .ranking.model_choice import rank
 from .substitution.markov import random_tree, simulate
 from .read.unrooted_trees import Tree

@@ -20,7 +20,7 @@ from ...core.compare.table import Comparison
 from ...core.base.text import CRITERIA, listed, with_error
 from ..fixed_tree.tree_fit import TreeFit
 from ..fixed_tree.tree_priors import kind_of
-from ..ranking.model_choice import SKIPPED
+from ..ranking.candidate_pool import SKIPPED
 from ..read.unrooted_trees import Tree
 from ..substitution.model_names import Substitution, parse_model
 from ..substitution.rate_matrices import DNA_MATRICES, PROTEIN_MATRICES
