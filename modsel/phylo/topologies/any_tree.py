@@ -6,7 +6,7 @@
 __all__ = ['MOST_TAXA', 'TreeEvidence', 'check_taxa', 'check_memory', 'AnyTreeModel']
 
 # %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #76a495cd
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,7 @@ from ...core.model.space import Space
 from ...core.model.results import Evidence, Fit
 from ...core.base.text import times
 from ...core.base.workers import Progress
-from ..fixed_tree.tree_model import CONDITIONAL, TreeModel
+from ..fixed_tree.tree_model import CONDITIONAL, Part, TreeModel
 from ..fixed_tree.tree_priors import CompoundDirichlet
 from ..read.unrooted_trees import Tree, from_edges
 from .topology_prior import AnyTree, TopologyPrior, as_tree, clade_of
@@ -52,6 +52,16 @@ def _clade_table(tips: NDArray, lengths: NDArray, keys: NDArray) -> dict[str, ND
         own[_taxa_below(tips[draw], place)] = True
     mean_lengths = np.bincount(index, lengths.ravel()) / counts
     return dict(members=members, probabilities=counts[order] / len(clades), mean_lengths=mean_lengths[order])
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #1886fbc1
+def _named_clades(taxa: tuple[str, ...], members: NDArray, probabilities: NDArray) -> "Series":
+    "The probabilities of the inner branches, by the names on their smaller sides."
+    import pandas as pd
+
+    sides = np.where(2 * members.sum(axis=1, keepdims=True) > len(taxa), ~members, members)
+    names, inner = np.array(taxa, object), sides.sum(axis=1) > 1
+    index = pd.Index([", ".join(sorted(names[side])) for side in sides[inner]], name="clade")
+    return pd.Series(probabilities[inner], index, name="probability")
 
 # %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #dfc9c1b7
 def _consensus(taxa: tuple[str, ...], members: NDArray, probabilities: NDArray, mean_lengths: NDArray) -> Tree:
@@ -103,14 +113,8 @@ class TreeEvidence(Evidence):
     @property
     def clades(self) -> "Series":
         "The posterior probability of each clade that was seen, highest first, under the names on its smaller side."
-        import pandas as pd
-
         self._need_draws()
-        names, taxa = np.array(self.taxa, object), len(self.taxa)
-        sides = np.where(2 * self.members.sum(axis=1, keepdims=True) > taxa, ~self.members, self.members)
-        inner = sides.sum(axis=1) > 1
-        index = pd.Index([", ".join(sorted(names[side])) for side in sides[inner]], name="clade")
-        return pd.Series(self.probabilities[inner], index, name="probability")
+        return _named_clades(self.taxa, self.members, self.probabilities)
 
     def probability(self, group: Iterable[str]) -> float:
         "The share of the draws in which `group` is a clade. For one below about 0.01, use `clade_test`."
@@ -144,17 +148,14 @@ def check_taxa(
 
 
 def check_memory(
-    fixed: TreeModel,  # On any one tree
+    parts: Sequence[Part],  # Of the model
     asker: str = "`AnyTree`",  # What the message calls it
     remedy: str = "Give a tree, or fewer sites.",  # And how it ends
 ) -> None:
     "Refuse a model whose partial likelihoods would not fit."
-    parts = [part.alignment for part in fixed.likelihood.sites]
-    cells = sum(
-        len(part.patterns.counts) * one.categories for part, one in zip(parts, fixed.substitutions, strict=True)
-    )
-    row_bytes = cells * max(part.n_states for part in parts) * 8
-    size = 5 * fixed.alignment.n_taxa * row_bytes
+    cells = sum(len(sites.patterns.counts) * model.categories for sites, model in parts)
+    row_bytes = cells * max(sites.n_states for sites, _ in parts) * 8
+    size = 5 * parts[0][0].n_taxa * row_bytes
     if size > _MOST_BYTES:
         raise ModselError(f"{asker} would need {size / 1e9:.0f} GB here, and the limit is 4. {remedy}")
 
@@ -200,7 +201,12 @@ def _findings(posterior: Any, latest: Any, rng: Generator) -> dict[str, Any]:
         **_clade_table(draws.tips, draws.lengths, posterior.topologies.keys),
     )
 
-# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #4c98551f
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #bd2d09a0
+def _how_many(topologies: TopologyPrior) -> str:
+    "Their number, in full unless it is long."
+    return f"{topologies.count:,}" if topologies.count < 10**7 else times(-topologies.log_probability)
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #37b29433
 class AnyTreeModel(StatisticalModel):
     """A substitution model whose tree is unknown. Make one with `model` and `AnyTree`.
 
@@ -222,19 +228,13 @@ class AnyTreeModel(StatisticalModel):
     def __init__(self, fixed: TreeModel, hypothesis: AnyTree, name: str) -> None:
         self.fixed, self.hypothesis, self.name = fixed.integrand(), hypothesis, name
         check_taxa(self.fixed.alignment.n_taxa)
-        check_memory(self.fixed)
+        check_memory(self.fixed.parts)
         _check_length_prior(self.fixed.priors["branch_lengths"])
         self.topologies = TopologyPrior(hypothesis, fixed.tree.names)
         self.alignment, self.observations, self.priors = fixed.alignment, fixed.observations, self.fixed.priors
         noun = "topology" if self.topologies.count == 1 else "topologies"
-        own = f"The prior is uniform on {hypothesis}: {self._size} unrooted {noun}."
+        own = f"The prior is uniform on {hypothesis}: {_how_many(self.topologies)} unrooted {noun}."
         self.notes = (*(note for note in self.fixed.notes if note != CONDITIONAL), own)
-
-    @property
-    def _size(self) -> str:
-        "The number of topologies, in full unless it is long."
-        count = self.topologies.count
-        return f"{count:,}" if count < 10**7 else times(-self.topologies.log_probability)
 
     @cached_property
     def space(self) -> Space:
@@ -256,7 +256,8 @@ class AnyTreeModel(StatisticalModel):
 
     def describe_priors(self) -> dict[str, str]:
         "Each prior as text, that of the topology first."
-        return {"topology": f"uniform on {self.hypothesis} ({self._size})"} | self.fixed.describe_priors()
+        uniform = f"uniform on {self.hypothesis} ({_how_many(self.topologies)})"
+        return {"topology": uniform} | self.fixed.describe_priors()
 
     def maximize(self, method: Any = None, start: Mapping[str, Any] | None = None) -> Fit:
         "Raises `NoFit`, whatever the `method` and `start`."
@@ -264,22 +265,29 @@ class AnyTreeModel(StatisticalModel):
 
     def integrate(self, method: Any, se: float, rng: Generator, n_jobs: int, progress: Progress | None) -> TreeEvidence:
         "The evidence to within `se`, in one process whatever `n_jobs` is. Only `Automatic` can be the `method`."
-        from modsel.phylo.topologies.tree_posterior import TreePosterior
-        from modsel.phylo.topologies.tree_sum import sum_over_trees  # numba takes a second to import
-
         method = method or Automatic()
         if not isinstance(method, Automatic):
             raise ModselError(
                 f"'{self.name}' has its own estimator. Only `Automatic(budget=..., seconds=...)` sets its limits."
             )
-        posterior = TreePosterior(self.fixed, self.topologies, rng, method.budget, method.seconds or np.inf)
-        latest, searches, problems = sum_over_trees(posterior, rng, se, progress)
-        return TreeEvidence(
-            **self.labels(),
-            **_findings(posterior, latest, rng),
-            method=f"bridge sampling over trees, after {searches} independent searches",
-            problems=tuple(problems),
-            notes=self.notes,
-            n_evals=posterior.calls,
-            taxa=self.topologies.names,
-        )
+        return _summed(self, method, se, rng, progress)
+
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #3491d06c
+def _summed(
+    model: AnyTreeModel, limits: Automatic, se: float, rng: Generator, progress: Progress | None
+) -> TreeEvidence:
+    "The evidence of `model`, to within `se`."
+    from modsel.phylo.topologies.tree_posterior import TreePosterior
+    from modsel.phylo.topologies.tree_sum import sum_over_trees  # numba takes a second to import
+
+    posterior = TreePosterior(model.fixed, model.topologies, rng, limits.budget, limits.seconds or np.inf)
+    latest, searches, problems = sum_over_trees(posterior, rng, se, progress)
+    return TreeEvidence(
+        **model.labels(),
+        **_findings(posterior, latest, rng),
+        method=f"bridge sampling over trees, after {searches} independent searches",
+        problems=tuple(problems),
+        notes=model.notes,
+        n_evals=posterior.calls,
+        taxa=model.topologies.names,
+    )
