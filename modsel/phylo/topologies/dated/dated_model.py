@@ -88,7 +88,7 @@ def check_size(
 ) -> None:
     "Refuse a model whose evidence cannot be had."
     check_rooted_taxa(free.alignment.n_taxa)
-    check_memory(free, "The evidence of a tree prior", "Give fewer sites, or fewer taxa.")
+    check_memory(free.parts, "The evidence of a tree prior", "Give fewer sites, or fewer taxa.")
 
 # %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #94385335
 _MOST_LOST = 0.02  # of the prior, that a run with no data may be unable to reach
