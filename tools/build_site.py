@@ -19,12 +19,11 @@ from nbdev.frontmatter import FrontmatterProc
 from nbdev.process import NBProcessor
 from nbdev.processors import hide_line, strip_ansi
 
-from modsel.commands.lab import WIDGET
+from modsel.commands.lab import SOLUTION, WIDGET
 
 ROOT = NBS.parent
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 PROJECT_PAGES = [ROOT / name for name in ("ARCHITECTURE.md", "CHANGELOG.md", "CONTRIBUTING.md")]
-SOLUTION = "#| code-fold: true\n#| code-summary: Solution\n"  # how the answer to an exercise begins
 FOLDERS = """core base io model optimize proposals sampling evidence compare interop phylo mixed
 read substitution likelihood fixed_tree ranking topologies dated export
 families shared population formulas explore commands""".split()  # any other comes last
