@@ -17,7 +17,7 @@ from typing import Any
 
 import click
 
-from .output import Output, UserPath, check_failures, comparing, progress_bar
+from .output import Output, UserPath, check_failures, comparing, progress_bar, se_option
 from ..verbs import compare
 from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
@@ -103,7 +103,7 @@ def find_models(
     help="Rank by this. [default: the evidence if every model has one, else BIC]",
 )
 @click.option("--evidence/--no-evidence", default=True, help="Work out the evidence, or only AIC, AICc and BIC.")
-@click.option("--se", default=0.05, show_default=True, help="The standard error to reach for each log evidence.")
+@se_option
 @click.option(
     "--keep", type=UserPath(file_okay=False), metavar="DIR", help="Keep each finished model here, and resume from it."
 )

@@ -12,7 +12,8 @@ from typing import Any
 
 import click
 
-from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
+from .output import Output, UserPath, check_failures, comparing, option_group, progress_bar
+from .output import se_option, unused
 from ..core.base.errors import ModselError
 from ..core.compare.inclusion import SubsetComparison
 from ..core.compare.subsets import Subsets
@@ -20,6 +21,32 @@ from ..core.compare.table import Comparison
 from ..core.optimize.maximum_likelihood import fit
 from ..core.base.text import CRITERIA, PREDICTIVE
 from ..verbs import compare
+
+# %% ../../nbs/commands/04_mixed.ipynb #f8bcb20c
+_model_options = option_group(
+    click.option(
+        "--family",
+        "families",
+        multiple=True,
+        metavar="NAME",
+        help="gaussian, lognormal, binomial, poisson, negative_binomial, gamma, beta or ordinal. Repeat it to try several. "
+        "[default: gaussian, or binomial for cbind]",
+    ),
+    click.option("--link", metavar="NAME", help="Such as log, identity, inverse, logit, probit or cloglog."),
+    click.option("--zero-inflation", metavar="FORMULA", help='The log odds of an extra zero, such as "~ 1".'),
+    click.option(
+        "--correlation",
+        multiple=True,
+        metavar="STRUCTURE",
+        help='Of Gaussian errors: "ar1(time | id)", or none. Repeat it to try several.',
+    ),
+    click.option(
+        "--dispersion",
+        multiple=True,
+        metavar="FORMULA",
+        help='The log of sigma or its like, such as "~ group", or none. Repeat it to try several.',
+    ),
+)
 
 # %% ../../nbs/commands/04_mixed.ipynb #cbf71ee2
 def _alternatives(given: tuple[str, ...]) -> list[str | None]:
@@ -44,6 +71,23 @@ def _models(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], *
     return list(models.values())
 
 # %% ../../nbs/commands/04_mixed.ipynb #da804d0f
+_subset_options = option_group(
+    click.option("--subsets", is_flag=True, help="Weigh every submodel of one FORMULA, and so each of its terms."),
+    click.option(
+        "--always", multiple=True, metavar="TERM", help="With --subsets: keep this term in. Repeat it for several."
+    ),
+    click.option("--most", type=click.IntRange(0), metavar="N", help="With --subsets: the most terms in a model."),
+    click.option("--random", is_flag=True, help="With --subsets: let random terms come and go too."),
+    click.option(
+        "--model-prior",
+        type=click.Choice(["beta_binomial", "uniform"]),
+        default="beta_binomial",
+        show_default=True,
+        help="With --subsets: make each number of terms equally probable, or each model.",
+    ),
+)
+
+
 def _space(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **options: Any) -> Subsets:
     "Every submodel of the one formula."
     from modsel.mixed.formulas.formula_subsets import subsets
@@ -58,12 +102,44 @@ def _space(table: Path, formulas: tuple[str, ...], families: tuple[str, ...], **
     return subsets(chosen.pop("formula", ""), table, **chosen, **options)
 
 # %% ../../nbs/commands/04_mixed.ipynb #f167055e
+_table_options = option_group(
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it in doubt."),
+    click.option("--missing", multiple=True, metavar="CODE", help="A number that stands for a missing value, or none."),
+)
+
+
 def _codes(given: tuple[str, ...]) -> list[float] | None:
     "The `missing` that `formula` takes."
     try:
         return [float(code) for code in given if code != "none"] if given else None
     except ValueError:
         raise click.UsageError(f"--missing takes a number or none, not {' '.join(given)!r}.") from None
+
+# %% ../../nbs/commands/04_mixed.ipynb #16030927
+_scoring_options = option_group(
+    click.option("--weights", metavar="COLUMN", help="Weights as in lme4, or the trials of a binomial share."),
+    click.option(
+        "--reml", is_flag=True, help="Give the estimates by REML. The ranking is still by maximum likelihood."
+    ),
+    click.option("--jacobian", is_flag=True, help="Make models of y, log(y) and the like comparable."),
+    click.option("--evidence", is_flag=True, help="Work out each model's evidence too, under the default priors."),
+    click.option(
+        "--priors", type=click.Choice(["default", "jzs"]), help="The evidence under these; jzs is BayesFactor's."
+    ),
+    se_option,
+    click.option(
+        "--by",
+        type=click.Choice(list(CRITERIA), case_sensitive=False),
+        help="Rank by this. [default: the evidence if it is worked out, else BIC]",
+    ),
+    click.option(
+        "--keep",
+        type=UserPath(file_okay=False),
+        metavar="DIR",
+        help="Keep each finished model here, and resume from it.",
+    ),
+)
 
 # %% ../../nbs/commands/04_mixed.ipynb #0e8d2d14
 _RANKING = ("by", "se", "seed", "n_jobs", "keep")  # the options that go to `compare`
@@ -90,62 +166,14 @@ def _estimates(comparison: Comparison, reml: bool) -> str:
     best = comparison.fits.get(comparison.best)
     return "" if best is None else repr(fit(best.model) if reml else best)
 
-# %% ../../nbs/commands/04_mixed.ipynb #e29b758c
+# %% ../../nbs/commands/04_mixed.ipynb #5d4d4310
 @click.command("mixed")
 @click.argument("table", metavar="DATA", type=UserPath(exists=True, dir_okay=False))
 @click.argument("formulas", nargs=-1, required=True, metavar="FORMULA...")
-@click.option(
-    "--family",
-    "families",
-    multiple=True,
-    metavar="NAME",
-    help="gaussian, lognormal, binomial, poisson, negative_binomial, gamma, beta or ordinal. Repeat it to try several. "
-    "[default: gaussian, or binomial for cbind]",
-)
-@click.option("--link", metavar="NAME", help="Such as log, identity, inverse, logit, probit or cloglog.")
-@click.option("--zero-inflation", metavar="FORMULA", help='The log odds of an extra zero, such as "~ 1".')
-@click.option(
-    "--correlation",
-    multiple=True,
-    metavar="STRUCTURE",
-    help='Of Gaussian errors: "ar1(time | id)", or none. Repeat it to try several.',
-)
-@click.option(
-    "--dispersion",
-    multiple=True,
-    metavar="FORMULA",
-    help='The log of sigma or its like, such as "~ group", or none. Repeat it to try several.',
-)
-@click.option("--subsets", is_flag=True, help="Weigh every submodel of one FORMULA, and so each of its terms.")
-@click.option(
-    "--always", multiple=True, metavar="TERM", help="With --subsets: keep this term in. Repeat it for several."
-)
-@click.option("--most", type=click.IntRange(0), metavar="N", help="With --subsets: the most terms in a model.")
-@click.option("--random", is_flag=True, help="With --subsets: let random terms come and go too.")
-@click.option(
-    "--model-prior",
-    type=click.Choice(["beta_binomial", "uniform"]),
-    default="beta_binomial",
-    show_default=True,
-    help="With --subsets: make each number of terms equally probable, or each model.",
-)
-@click.option("--weights", metavar="COLUMN", help="Weights as in lme4, or the trials of a binomial share.")
-@click.option("--reml", is_flag=True, help="Give the estimates by REML. The ranking is still by maximum likelihood.")
-@click.option("--jacobian", is_flag=True, help="Make models of y, log(y) and the like comparable.")
-@click.option("--evidence", is_flag=True, help="Work out each model's evidence too, under the default priors.")
-@click.option("--priors", type=click.Choice(["default", "jzs"]), help="The evidence under these; jzs is BayesFactor's.")
-@click.option("--se", default=0.05, show_default=True, help="The standard error to reach for each log evidence.")
-@click.option(
-    "--by",
-    type=click.Choice(list(CRITERIA), case_sensitive=False),
-    help="Rank by this. [default: the evidence if it is worked out, else BIC]",
-)
-@click.option(
-    "--keep", type=UserPath(file_okay=False), metavar="DIR", help="Keep each finished model here, and resume from it."
-)
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it in doubt.")
-@click.option("--missing", multiple=True, metavar="CODE", help="A number that stands for a missing value, or none.")
+@_model_options
+@_subset_options
+@_scoring_options
+@_table_options
 @comparing
 def mixed_command(
     output: Output, subsets: bool, evidence: bool, priors: str | None, missing: tuple[str, ...], **options: Any

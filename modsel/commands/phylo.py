@@ -12,33 +12,38 @@ from typing import Any
 import click
 
 from .clocks import CLOCK_FILES, ClockQuestion, dating
-from .output import Output, UserPath, check_failures, comparing, progress_bar, unused
+from .output import Output, UserPath, check_failures, comparing, option_group, progress_bar
+from .output import se_option, unused
 from .topologies import CONSENSUS_FILES, Question, asking
 from ..core.base.errors import ModselError
 from ..core.base.text import CRITERIA
 from ..core.compare.table import Comparison
 
 # %% ../../nbs/commands/02_phylo.ipynb #e24a1cd4
+_FILE = UserPath(exists=True, dir_okay=False)
+_data_options = option_group(
+    click.option(
+        "--tree",
+        "trees",
+        type=_FILE,
+        multiple=True,
+        help="Newick or NEXUS. Repeat it to compare topologies. [default: build one]",
+    ),
+    click.option(
+        "--partitions", type=_FILE, help="NEXUS charsets or a RAxML-style file. Adds a model for each partition."
+    ),
+    click.option("--scheme", metavar="NAME", help="Which charpartition to use, if the file has several."),
+    click.option("--codon-positions", is_flag=True, help="Partition the sites by their place in threes."),
+    click.option("--merge", is_flag=True, help="Merge the partitions that evolve alike."),
+)
+
+
 def _check_options(partitions: Path | None, scheme: str | None, codon_positions: bool, merge: bool) -> None:
     "Refuse options for partitions that do not go together."
     if (partitions and codon_positions) or (scheme and not partitions):
         raise click.UsageError("Give --partitions or --codon-positions, not both. --scheme goes with --partitions.")
     if merge and not (partitions or codon_positions):
         raise click.UsageError("--merge needs --partitions or --codon-positions.")
-
-
-def _check_export(export: Path, inputs: list[Path | None], output: Output, question: Any) -> None:
-    "Refuse a folder in which a file would be replaced. Not even `--force` replaces one of the `inputs`."
-    from modsel.phylo.export.hand_over import FILES, check_folder
-
-    written: tuple[str, ...] = (*FILES, "tree.pdf")
-    if question:
-        written = CLOCK_FILES if isinstance(question, ClockQuestion) else CONSENSUS_FILES
-    check_folder(export, () if output.force else written)
-    targets = [(export / name).resolve() for name in written]
-    for path in (*inputs, *output.places.values()):
-        if path and path.resolve() in targets:
-            raise ModselError(f"--export would replace '{path}', which this command also uses. Give another folder.")
 
 # %% ../../nbs/commands/02_phylo.ipynb #30128a28
 _MOST_TREES = 100
@@ -67,6 +72,83 @@ def _read_alignment(
     return with_kinds(alignment, parts), parts
 
 # %% ../../nbs/commands/02_phylo.ipynb #6b2e751f
+_ranking_options = option_group(
+    click.option(
+        "--all", "show_all", is_flag=True, help="Show every model that was fitted, and not only the ten best."
+    ),
+    click.option(
+        "--skip/--no-skip", default=True, help="Whether to leave out candidates that cannot win. [default: skip]"
+    ),
+    click.option(
+        "--branch-prior",
+        type=click.Choice(["compound", "exponential"]),
+        default="compound",
+        help="For the evidence and for MrBayes: the compound Dirichlet, or each branch exponential with mean 0.1 "
+        "and a clock's root with mean 1. [default: compound]",
+    ),
+    click.option("--evidence", is_flag=True, help="Add Bayes factors for the candidates that could win."),
+    click.option(
+        "--model",
+        "-m",
+        "models",
+        multiple=True,
+        metavar="MODEL",
+        help="A candidate, such as HKY+R3 or my.dat+G. Repeat it.",
+    ),
+    click.option(
+        "--by",
+        type=click.Choice(list(CRITERIA), case_sensitive=False),
+        help="Rank by this. [default: the evidence if asked for, else BIC]",
+    ),
+    se_option,
+)
+
+# %% ../../nbs/commands/02_phylo.ipynb #6202d8b5
+def _rank_arguments(branch_prior: str, **options: Any) -> dict[str, Any]:
+    "The `options` as `phylo.rank` takes them."
+    if branch_prior == "exponential":
+        from scipy import stats
+
+        options["priors"] = {"branch_lengths": stats.expon(scale=0.1)}
+    if not (options["evidence"] or options["by"] == "evidence"):
+        unused("keep", "seed", "n_jobs", because="no evidence is worked out without --evidence")
+        options["keep"] = None
+    return options
+
+# %% ../../nbs/commands/02_phylo.ipynb #1249a7bf
+_file_options = option_group(
+    click.option(
+        "--kind", type=click.Choice(["dna", "protein"], case_sensitive=False), help="If the file does not show it."
+    ),
+    click.option(
+        "--export",
+        type=UserPath(file_okay=False),
+        metavar="FOLDER",
+        help="Write the fitted tree, its picture, and the alignment as FASTA and for MrBayes, to this folder.",
+    ),
+    click.option(
+        "--keep",
+        type=UserPath(file_okay=False),
+        metavar="DIR",
+        help="Keep each finished evidence here, and resume from it.",
+    ),
+)
+
+
+def _check_export(export: Path, inputs: list[Path | None], output: Output, question: Any) -> None:
+    "Refuse a folder in which a file would be replaced. Not even `--force` replaces one of the `inputs`."
+    from modsel.phylo.export.hand_over import FILES, check_folder
+
+    written: tuple[str, ...] = (*FILES, "tree.pdf")
+    if question:
+        written = CLOCK_FILES if isinstance(question, ClockQuestion) else CONSENSUS_FILES
+    check_folder(export, () if output.force else written)
+    targets = [(export / name).resolve() for name in written]
+    for path in (*inputs, *output.places.values()):
+        if path and path.resolve() in targets:
+            raise ModselError(f"--export would replace '{path}', which this command also uses. Give another folder.")
+
+# %% ../../nbs/commands/02_phylo.ipynb #791b2698
 _ROWS = 10  # of the table, unless all are asked for; and the most partitions whose fitted values are printed
 
 
@@ -90,7 +172,7 @@ def _hand_over(best: Any, file: Path, output: Output) -> None:
         reason = "If a program refuses your file,"
     output.say(f"\n{reason} --export FOLDER writes the alignment in a form for each.")
 
-
+# %% ../../nbs/commands/02_phylo.ipynb #8d921722
 def _export(best: Any, folder: Path, output: Output) -> None:
     "Write the files of the `best` fit, and print the lines that run on them."
     from modsel import phylo
@@ -113,62 +195,23 @@ def _advise_on_mrbayes(result: Comparison, output: Output) -> None:
         advice = f"The best fitted model that MrBayes has as it stands is {best}. For its block, name it alone with -m."
         output.say(f"\n{advice}")
 
-# %% ../../nbs/commands/02_phylo.ipynb #21e8b493
-_FILE = UserPath(exists=True, dir_okay=False)
 
+def _report(result: Comparison, file: Path, export: Path | None, show_all: bool, output: Output) -> None:
+    "Write the ranking, and then say what to run next."
+    output.write(result, rows=None if show_all else _ROWS)
+    if export:
+        _export(result.fits[result.best], export, output)
+    else:
+        _hand_over(result.fits[result.best], file, output)
+    _advise_on_mrbayes(result, output)
+    check_failures(result)
 
+# %% ../../nbs/commands/02_phylo.ipynb #802a2eab
 @click.command("phylo")
 @click.argument("file", metavar="ALIGNMENT", type=_FILE)
-@click.option(
-    "--tree",
-    "trees",
-    type=_FILE,
-    multiple=True,
-    help="Newick or NEXUS. Repeat it to compare topologies. [default: build one]",
-)
-@click.option("--partitions", type=_FILE, help="NEXUS charsets or a RAxML-style file. Adds a model for each partition.")
-@click.option("--scheme", metavar="NAME", help="Which charpartition to use, if the file has several.")
-@click.option("--codon-positions", is_flag=True, help="Partition the sites by their place in threes.")
-@click.option("--merge", is_flag=True, help="Merge the partitions that evolve alike.")
-@click.option("--all", "show_all", is_flag=True, help="Show every model that was fitted, and not only the ten best.")
-@click.option("--skip/--no-skip", default=True, help="Whether to leave out candidates that cannot win. [default: skip]")
-@click.option(
-    "--branch-prior",
-    type=click.Choice(["compound", "exponential"]),
-    default="compound",
-    help="For the evidence and for MrBayes: the compound Dirichlet, or each branch exponential with mean 0.1 "
-    "and a clock's root with mean 1. [default: compound]",
-)
-@click.option("--evidence", is_flag=True, help="Add Bayes factors for the candidates that could win.")
-@click.option(
-    "--model",
-    "-m",
-    "models",
-    multiple=True,
-    metavar="MODEL",
-    help="A candidate, such as HKY+R3 or my.dat+G. Repeat it.",
-)
-@click.option(
-    "--by",
-    type=click.Choice(list(CRITERIA), case_sensitive=False),
-    help="Rank by this. [default: the evidence if asked for, else BIC]",
-)
-@click.option("--se", default=0.05, show_default=True, help="The standard error to reach for each log evidence.")
-@click.option(
-    "--kind", type=click.Choice(["dna", "protein"], case_sensitive=False), help="If the file does not show it."
-)
-@click.option(
-    "--export",
-    type=UserPath(file_okay=False),
-    metavar="FOLDER",
-    help="Write the fitted tree, its picture, and the alignment as FASTA and for MrBayes, to this folder.",
-)
-@click.option(
-    "--keep",
-    type=UserPath(file_okay=False),
-    metavar="DIR",
-    help="Keep each finished evidence here, and resume from it.",
-)
+@_data_options
+@_ranking_options
+@_file_options
 @comparing
 @asking
 @dating
@@ -182,7 +225,6 @@ def phylo_command(
     kind: str | None,
     export: Path | None,
     show_all: bool,
-    branch_prior: str,
     question: Question | ClockQuestion | None,
     output: Output,
     **options: Any,
@@ -201,15 +243,9 @@ def phylo_command(
     _check_options(partitions, scheme, codon_positions, options["merge"])
     if models:
         unused("skip", because="every model that is named is fitted")
-    if branch_prior == "exponential":
-        from scipy import stats
-
-        options["priors"] = {"branch_lengths": stats.expon(scale=0.1)}
     if export:
         _check_export(export, [file, *trees, partitions], output, question)
-    if not (options["evidence"] or options["by"] == "evidence"):
-        unused("keep", "seed", "n_jobs", because="no evidence is worked out without --evidence")
-        options["keep"] = None
+    options = _rank_arguments(**options)
     alignment, parts = _read_alignment(file, kind, partitions, scheme, codon_positions)
     given = _read_trees(trees)
     output.say(f"{file}: {repr(alignment).splitlines()[0]}\n")
@@ -219,10 +255,4 @@ def phylo_command(
         result = phylo.rank(
             alignment, given or None, models=models or None, partitions=parts, progress=progress, **options
         )
-    output.write(result, rows=None if show_all else _ROWS)
-    if export:
-        _export(result.fits[result.best], export, output)
-    else:
-        _hand_over(result.fits[result.best], file, output)
-    _advise_on_mrbayes(result, output)
-    check_failures(result)
+    _report(result, file, export, show_all, output)
