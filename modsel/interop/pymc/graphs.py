@@ -8,7 +8,7 @@ __all__ = ['tensor', 'distribution', 'family', 'compiled', 'evaluated', 'Batched
 # %% ../../../nbs/interop/pymc/00_graphs.ipynb #66206f85
 import contextlib
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -123,10 +123,15 @@ class Batched:
         inputs: Sequence[Any],  # The variables that it takes, in a list
         outputs: Sequence[Any],  # Those that it returns, in a list
     ) -> None:
-        inputs, outputs = _detach(inputs, outputs)
-        outputs = _rewritten(outputs)
-        self.dtypes, self.axes = [one.dtype for one in inputs], [one.ndim for one in outputs]
-        self.together, self.singly = _with_axis_of_draws(inputs, outputs), compiled(inputs, outputs)
+        self.inputs, outputs = _detach(inputs, outputs)
+        self.outputs = _rewritten(outputs)
+        self.dtypes, self.axes = [one.dtype for one in self.inputs], [one.ndim for one in self.outputs]
+        self.together = _with_axis_of_draws(self.inputs, self.outputs)
+
+    @cached_property
+    def singly(self) -> Callable[..., list[NDArray]]:
+        "The function of one draw."
+        return compiled(self.inputs, self.outputs)
 
     def _results(self, arguments: list[NDArray], count: int) -> list[NDArray]:
         "The outputs, in one call if that works, and else draw by draw."

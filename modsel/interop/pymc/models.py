@@ -9,8 +9,8 @@ __all__ = ['PymcModel']
 import copy
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -56,19 +56,8 @@ def _check_likelihood(model: Any, potentials_are_likelihood: bool) -> None:
         )
 
 # %% ../../../nbs/interop/pymc/02_models.ipynb #21103998
-class _Likelihood(NamedTuple):
-    "The graph of a log-likelihood."
-
-    inputs: list[Any]  # One for each parameter
-    terms: list[Any]  # For each observed variable and each potential, element by element
-
-    @property
-    def total(self) -> Any:
-        return pt.sum([pt.sum(term) for term in self.terms])
-
-
-def _log_likelihood(model: Any, names: list[str]) -> _Likelihood:
-    "The log-likelihood as a graph of the parameters `names`."
+def _log_likelihood(model: Any, names: list[str]) -> tuple[list[Any], list[Any]]:
+    "An input for each of the parameters `names`, and the terms of each observed variable and potential as graphs of them."
     plain = remove_value_transforms(model)
     terms = [tensor(term) for term in plain.logp(plain.observed_RVs + plain.potentials, sum=False)]
     # PyMC scores a variable with gaps as a whole, and then picks the observed terms. Any number can fill the gaps.
@@ -78,7 +67,38 @@ def _log_likelihood(model: Any, names: list[str]) -> _Likelihood:
             is_missing = rv.owner.inputs[1]
             gaps[plain.rvs_to_values[rv]] = pt.zeros((is_missing.sum(),), rv.dtype)
     inputs = [plain.rvs_to_values[plain[name]] for name in names]
-    return _Likelihood(inputs, clone_replace(terms, gaps, rebuild_strict=False))
+    return inputs, clone_replace(terms, gaps, rebuild_strict=False)
+
+# %% ../../../nbs/interop/pymc/02_models.ipynb #67f98a98
+class _Likelihood:
+    "A model's log-likelihood, as NumPy functions of the parameters `names`."
+
+    def __init__(self, model: Any, names: list[str]) -> None:
+        self.names, (self.inputs, self.terms) = names, _log_likelihood(model, names)
+        self.total = pt.sum([pt.sum(term) for term in self.terms])
+        self._sum = Batched(self.inputs, [self.total])
+
+    @cached_property
+    def _side_by_side(self) -> Batched:
+        return Batched(self.inputs, [pt.concatenate([term.ravel() for term in self.terms])])
+
+    @cached_property
+    def with_derivatives(self) -> Any:
+        "The function of the sum and its derivatives, or None if PyTensor does not know them."
+        return derivatives(self.inputs, self.total, len(self.names))
+
+    def logliks(self, values: Values, count: int) -> NDArray:
+        "The log-likelihood of each draw. With no parameters there is one value, which is repeated."
+        return np.resize(self._sum([values[name] for name in self.names])[0], count)
+
+    def pointwise_logliks(self, values: Values, count: int) -> NDArray:
+        "Its terms, as [draw, observation]."
+        return self._side_by_side([values[name] for name in self.names])[0]
+
+    def gradients(self, values: Values, count: int) -> tuple[NDArray, dict[str, NDArray]]:
+        "The log-likelihood, and its slopes by each parameter."
+        loglik, *slopes = self.with_derivatives([values[name] for name in self.names])
+        return loglik, dict(zip(self.names, slopes, strict=True))
 
 # %% ../../../nbs/interop/pymc/02_models.ipynb #f4de97fc
 def _frozen(model: Any) -> Any:
@@ -172,8 +192,8 @@ def _imputed(model: Any, parameters: Mapping[str, Any]) -> list[str]:
     return [name for name in observed if f"{name}_unobserved" in parameters]
 
 
-def _joint_fit(model: "PymcModel", method: Any) -> Fit:
-    "The general fit, marked as conditional on the imputed values."
+def _joint_fit(model: "PymcModel", method: Any = None, start: Mapping[str, Any] | None = None) -> Fit:
+    "The general fit, marked as conditional on the imputed values. It searches for its own `start`."
     general = copy.copy(model)
     del general.maximize  # or `fit` would call it, and so this, again
     found = fit(general, method)
@@ -198,8 +218,7 @@ class PymcModel(StatisticalModel):
         model = _frozen(model)
         self.observations, self._written = _observations(model, data, n), model.str_repr()
         self.priors = _parameters(model)
-        self._likelihood = _log_likelihood(model, list(self.priors))
-        self._function = Batched(self._likelihood.inputs, [self._likelihood.total])
+        self._likelihood = _Likelihood(model, list(self.priors))
         if self.priors:
             self.space = PymcSpace(model, list(self.priors))
         self.notes += _notes(model, self.priors, self.space if self.priors else None)
@@ -208,32 +227,15 @@ class PymcModel(StatisticalModel):
     def _attach_abilities(self, model: Any) -> None:
         "Offer those of the optional methods that hold for `model`."
         if not model.potentials:  # whose terms need not be observations
-            self.pointwise_logliks = self._pointwise_logliks
-        if self.priors and self.space.size > _FEW:
-            graph = derivatives(self._likelihood.inputs, self._likelihood.total, len(self.priors))
-            if graph:
-                self._derivatives, self.gradients = graph, self._gradients
+            self.pointwise_logliks = self._likelihood.pointwise_logliks
+        if self.priors and self.space.size > _FEW and self._likelihood.with_derivatives:
+            self.gradients = self._likelihood.gradients
         self.imputed = _imputed(model, self.priors)
         if self.imputed:
-            self.maximize = self._maximize_jointly
+            self.maximize = partial(_joint_fit, self)
 
     def logliks(self, values: Values, count: int) -> NDArray:
-        "The log-likelihood of each draw. With no parameters there is one value, which is repeated."
-        return np.resize(self._function([values[name] for name in self.priors])[0], count)
-
-    @cached_property
-    def _pointwise(self) -> Batched:
-        return Batched(self._likelihood.inputs, [pt.concatenate([term.ravel() for term in self._likelihood.terms])])
-
-    def _pointwise_logliks(self, values: Values, count: int) -> NDArray:
-        return self._pointwise([values[name] for name in self.priors])[0]
-
-    def _gradients(self, values: Values, count: int) -> tuple[NDArray, dict[str, NDArray]]:
-        loglik, *slopes = self._derivatives([values[name] for name in self.priors])
-        return loglik, dict(zip(self.priors, slopes, strict=True))
-
-    def _maximize_jointly(self, method: Any = None, start: Mapping[str, Any] | None = None) -> Fit:
-        return _joint_fit(self, method)
+        return self._likelihood.logliks(values, count)
 
     def likelihood_error(self, values: Values) -> float:
         "The error of the prior's measured area, which the core adds to that of the evidence."

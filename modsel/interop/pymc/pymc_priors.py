@@ -272,11 +272,11 @@ def _inputs(graph: PriorGraph, x: NDArray) -> list[NDArray]:
     ]
 
 
-def _decay(graph: PriorGraph, inputs: list[NDArray], index: int) -> NDArray:
-    "λ for each element of one variable. It means something only where the element is at a limit."
+def _decay(graph: PriorGraph, inputs: list[NDArray], index: int, log_density: NDArray) -> NDArray:
+    "λ for each element of one variable, which has this `log_density` at the `inputs`. It holds only at a limit."
     inside = list(inputs)
     inside[index] = inputs[index] - _BASELINE * np.sign(inputs[index])
-    return ((graph.function(inside)[index] - graph.function(inputs)[index]) / _BASELINE).clip(0)
+    return ((graph.function(inside)[index] - log_density) / _BASELINE).clip(0)
 
 # %% ../../../nbs/interop/pymc/01_pymc_priors.ipynb #ac86bbb2
 @np.errstate(all="ignore")
@@ -293,7 +293,7 @@ def _densities(graph: PriorGraph, x: NDArray) -> tuple[list[NDArray], NDArray]:
         else:
             excess = abs(part - inputs[i])
             if excess.any():
-                decay = _decay(graph, inputs, i)
+                decay = _decay(graph, inputs, i, log_density)
                 on_the_line = np.where(decay > 0, log_density - decay * excess, -np.inf)
                 log_density = np.where(excess > 0, on_the_line, log_density)
         totals[:, i] = log_density.reshape(len(x), -1).sum(1)
@@ -310,7 +310,8 @@ def _spread_out(graph: PriorGraph, rng: Generator, drawn: NDArray) -> NDArray:
         if law.discrete:
             parts[i] = unrounded(part + rng.uniform(-0.5, 0.5, part.shape), *law.ends)
         elif past.any():
-            tail = np.sign(part) * rng.exponential(size=part.shape) / _decay(graph, inputs, i)
+            decay = _decay(graph, inputs, i, graph.function(inputs)[i])
+            tail = np.sign(part) * rng.exponential(size=part.shape) / decay
             parts[i] = np.where(past & np.isfinite(tail), inputs[i] + tail, part)
     return _side_by_side(parts)
 
