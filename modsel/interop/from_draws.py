@@ -97,6 +97,18 @@ def _free_trace(space: Space, trace: Trace, shapes: Shapes) -> Trace:
     _check_volume(trace.x)
     return trace
 
+# %% ../../nbs/interop/01_from_draws.ipynb #4f9ac289
+_FEWEST_DRAWS, _FEWEST_DRAWS_EACH = 100, 8  # distinct draws that we accept, and more for each coordinate
+
+
+def _given_trace(draws: Any, discard: float, space: Space) -> tuple[Trace, tuple[str, ...]]:
+    "The distinct `draws` in free coordinates, and the notes."
+    shapes = {name: law.shape for name, law in space.laws.items() if law.size}  # of all but fixed parameters
+    named = variables(draws)
+    chains, notes = array_chains(draws) if named is None else named_chains(named, shapes)
+    trace = _distinct_draws(chains, discard, _FEWEST_DRAWS + _FEWEST_DRAWS_EACH * space.size)
+    return _free_trace(space, trace, shapes), notes
+
 # %% ../../nbs/interop/01_from_draws.ipynb #f7433f5d
 _MOST_HELD = 100_000  # given draws that enter the bridge
 _SHORT_CHAIN = 3  # draws
@@ -272,7 +284,6 @@ def _round(rng: Generator, target: Target, proposal: Proposal, held: Trace, at_h
     return Outcome(found, _bridge_problems(found, held, at_held, fresh), checks=checks)
 
 # %% ../../nbs/interop/01_from_draws.ipynb #fbf24d50
-_FEWEST_DRAWS, _FEWEST_DRAWS_EACH = 100, 8  # distinct draws that we accept, and more for each coordinate
 _FIRST_ROUND = 4000, 400_000  # the fewest fresh draws, for the checks to have power, and the most, for the time
 
 
@@ -308,12 +319,7 @@ class FromDraws(Estimator):
 
     def run(self, target: Target, rng: Generator, se: float) -> Outcome:
         "See `Estimator.run`."
-        shapes = {name: law.shape for name, law in target.space.laws.items() if law.size}  # of all but fixed parameters
-        named = variables(self.draws)
-        chains, notes = array_chains(self.draws) if named is None else named_chains(named, shapes)
-        trace = _distinct_draws(chains, self.discard, _FEWEST_DRAWS + _FEWEST_DRAWS_EACH * target.size)
-        trace = _free_trace(target.space, trace, shapes)
-
+        trace, notes = _given_trace(self.draws, self.discard, target.space)
         early, held = _halves(trace)
         proposal, at_held = _learn_and_weigh(rng, target, early, held)
         one_round = partial(_round, rng, target, proposal, held, at_held)

@@ -93,7 +93,7 @@ class _OfTheta:
     def __call__(self, u: NDArray, theta: NDArray) -> Any:
         return self.function(theta)
 
-
+# %% ../../nbs/interop/03_prior_transform.ipynb #d1d0246d
 @recorded
 def from_prior_transform(
     loglik: Callable[[NDArray], Any],
