@@ -136,7 +136,7 @@ def _own_scene(test: Any) -> Scene:
     sentence = f"The posterior probability of this clade is {test.probability:.3g}." if test.reliable else "UNRELIABLE."
     return Scene(figure, sentence, readings, "".join(map(text, test.comparison.remarks)))
 
-
+# %% ../../nbs/explore/19_clade_support.ipynb #807976e7
 def choose_clade(alignment: phylo.Alignment, model: str, seed: int = 1) -> SceneView:
     """Choose a group of taxa, and see the evidence for and against it.
 
