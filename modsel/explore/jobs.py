@@ -76,46 +76,50 @@ def _kill(worker: _Worker) -> None:
     worker.process.join()
     worker.pipe.close()
 
-# %% ../../nbs/explore/03_jobs.ipynb #707addd9
+# %% ../../nbs/explore/03_jobs.ipynb #285d2bef
 _DIED = ("error", "The calculation's process died. It may have run out of memory.")
 
 
+def _send(task: Task) -> _Worker | None:
+    "The worker that has been given `task`, or None if it cannot be pickled."
+    try:
+        parcel = dumps((os.getcwd(), task))
+    except Exception:  # a user's model may hold anything
+        return None
+    worker = _hire()
+    with suppress(OSError):  # if the worker has died, `_receive` says so
+        worker.pipe.send_bytes(parcel)
+    return worker
+
+
+def _receive(worker: _Worker) -> tuple[str, Any]:
+    "Wait for the next message."
+    try:
+        kind, content = worker.pipe.recv()
+    except (EOFError, OSError):
+        _kill(worker)
+        return _DIED
+    if kind != "progress":
+        _idle.append(worker)
+    return kind, content
+
+# %% ../../nbs/explore/03_jobs.ipynb #c7919332
 class Job:
-    "A task that is running, or has ended."
+    "A `task` that is running, or has ended."
 
-    def __init__(
-        self,
-        task: Task,  # Called with a function to which it reports its progress
-    ) -> None:
-        self.task = task
+    def __init__(self, task: Task) -> None:
+        self.task, self._worker = task, _send(task)
         self.progress: tuple[int, int, str] = (0, 0, "Starting")
-        self._outcome: tuple[str, Any] | None = None
-        try:
-            parcel = dumps((os.getcwd(), task))
-        except Exception:  # a user's model may hold anything
-            self._outcome = _CANNOT_TRAVEL
-            return
-        self._worker = _hire()
-        with suppress(OSError):  # if the worker has died, `ended` says so
-            self._worker.pipe.send_bytes(parcel)
+        self._outcome: tuple[str, Any] | None = None if self._worker else _CANNOT_TRAVEL
 
-    def ended(
-        self,
-        wait: float = 0,  # The most seconds to wait for news
-    ) -> bool:
-        "Whether the job has ended. It brings `progress` up to date."
-        while self._outcome is None and self._worker.pipe.poll(wait):
-            try:
-                kind, content = self._worker.pipe.recv()
-            except (EOFError, OSError):
-                self._outcome = _DIED
-                _kill(self._worker)
-                break
+    def ended(self, wait: float = 0) -> bool:
+        "Whether the job has ended, after at most `wait` seconds for news. It brings `progress` up to date."
+        while self._worker and self._outcome is None and self._worker.pipe.poll(wait):
+            kind, content = _receive(self._worker)
             if kind == "progress":
                 self.progress, wait = content, 0
             else:
                 self._outcome = kind, content
-                _idle.append(self._worker)
         return self._outcome is not None
 
     @property
@@ -125,7 +129,7 @@ class Job:
 
     def cancel(self) -> None:
         "Stop at once, if it has not ended."
-        if self._outcome is None:
+        if self._worker and self._outcome is None:
             self._outcome = "error", "Cancelled."
             _kill(self._worker)
 

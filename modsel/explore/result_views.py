@@ -253,7 +253,7 @@ def explore(result: Openable) -> SceneView:
     def opened() -> Scene:
         comparison = _as_comparison(result)
         tabs = ComparisonTabs(comparison, page.monitor, data=next(iter(comparison.recipe.files), ""))
-        page.children = [page.monitor, tabs]
+        page.children = [page.monitor.bar, tabs]
         return tabs.scene
 
     page.show(opened)
