@@ -133,7 +133,7 @@ class TreeEvidence(Evidence):
         "Draws from the posterior. They are not all independent."
         return [as_tree(self.taxa, *rows) for rows in zip(self.topologies, self.lengths, strict=True)]
 
-# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #cd39b88e
+# %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #5b194c1c
 MOST_TAXA = 128
 _MOST_BYTES = 4e9
 
@@ -157,7 +157,8 @@ def check_memory(
     row_bytes = cells * max(sites.n_states for sites, _ in parts) * 8
     size = 5 * parts[0][0].n_taxa * row_bytes
     if size > _MOST_BYTES:
-        raise ModselError(f"{asker} would need {size / 1e9:.0f} GB here, and the limit is 4. {remedy}")
+        gigabytes = np.ceil(size / 1e8) / 10  # rounded up, so that it never reads as the limit itself
+        raise ModselError(f"{asker} would need {gigabytes:g} GB here, and the limit is 4. {remedy}")
 
 # %% ../../../nbs/phylo/topologies/04_any_tree.ipynb #4938561c
 _SHORTEST = 1e-26  # the start of the table
