@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Base', 'model']
 
-# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #f383c3b5
+# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #a986f1de
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -16,12 +16,12 @@ from .dated.dated_model import DatedModel, Timing, check_rooted_taxa, check_size
 from ..read.dates import read_dates
 
 from ...core.base.errors import ModselError
-from ..fixed_tree.tree_model import TreeModel, check_inputs, fixed_tree_model
+from ..fixed_tree.tree_model import TreeModel, check_inputs, fixed_tree_model, modelled_parts
 from ..likelihood.tree_search import distances, neighbour_joining
 from ..read.alignment import Alignment
 from ..read.partitions import Partition
 from ..read.unrooted_trees import Tree
-from .any_tree import AnyTreeModel, check_taxa
+from .any_tree import AnyTreeModel, check_memory, check_taxa
 from .topology_prior import AnyTree
 
 # %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #0954b7cb
@@ -39,7 +39,7 @@ def _timing(
         return None
     return Timing(clock, tree_prior or "constant", None)
 
-# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #13996e31
+# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #d0ac9ef1
 Base = Callable[[Tree | None], TreeModel]
 
 
@@ -52,9 +52,7 @@ def _clock_on_any_tree(
     base: Base, alignment: Alignment, trees: AnyTree, timing: Timing, name: str | None
 ) -> DatedModel:
     "The sum over rooted trees, with the default priors."
-    check_rooted_taxa(alignment.n_taxa)
     free = base(_rough_tree(alignment))
-    check_size(free)
     where = "" if trees == AnyTree() else f", on {trees}"
     return DatedModel(free, trees, timing, name or f"{free.name}, {timing}{where}", {})
 
@@ -73,7 +71,7 @@ def _clock_on_one_tree(
         return ClockModel(free, side, name or f"{free.name} with a strict clock")
     return DatedModel(free, Chronogram(free.tree, side), timing, name or f"{free.name}, {timing}, on one tree", {})
 
-# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #a4352f66
+# %% ../../../nbs/phylo/topologies/06_model_maker.ipynb #500f5679
 @recorded
 def model(
     substitution: str | Sequence[str],
@@ -144,6 +142,7 @@ def model(
         if not isinstance(tree, AnyTree):
             return base(tree)
         check_taxa(alignment.n_taxa)
+        check_memory(modelled_parts(substitution, alignment, partitions))
         fixed = base(_rough_tree(alignment))
         return AnyTreeModel(fixed, tree, name or f"{fixed.name} on {tree}")
 
@@ -156,4 +155,5 @@ def model(
     if outgroup is not None:
         raise ModselError("With `AnyTree`, root the tree by making all but the outgroup a clade: `having=[[...]]`.")
     assert timing
+    check_size(modelled_parts(substitution, alignment, partitions))
     return _clock_on_any_tree(base, alignment, tree, timing, name).with_priors(**priors or {})

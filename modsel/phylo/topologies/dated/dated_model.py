@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Timing', 'only_tree', 'check_rooted_taxa', 'check_size', 'DatedModel']
 
-# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #c13598df
-from collections.abc import Mapping
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #9891faf2
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,7 +26,7 @@ from ....core.model.parameters import Positive
 from ....core.model.protocol import StatisticalModel, Values
 from ....core.model.results import Estimate
 from ....core.model.space import Space
-from ...fixed_tree.tree_model import CONDITIONAL, TreeModel
+from ...fixed_tree.tree_model import CONDITIONAL, Part, TreeModel
 from ...read.alignment import Alignment
 from ...read.dates import Dates
 from ..any_tree import MOST_TAXA, check_memory
@@ -64,7 +64,7 @@ class Timing:
     def __str__(self) -> str:
         return f"{self.clock} clock, {_HISTORIES[self.tree_prior]}, {'dated' if self.span else 'no dates'}"
 
-# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #3a68c85d
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #058f558c
 def only_tree(
     shape: Chronogram,  # A rooted topology
 ) -> AnyTree:
@@ -84,11 +84,11 @@ def check_rooted_taxa(
 
 
 def check_size(
-    free: TreeModel,  # The model without a clock
+    parts: Sequence[Part],  # Of the model without a clock
 ) -> None:
     "Refuse a model whose evidence cannot be had."
-    check_rooted_taxa(free.alignment.n_taxa)
-    check_memory(free.parts, "The evidence of a tree prior", "Give fewer sites, or fewer taxa.")
+    check_rooted_taxa(parts[0][0].n_taxa)
+    check_memory(parts, "The evidence of a tree prior", "Give fewer sites, or fewer taxa.")
 
 # %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #94385335
 _MOST_LOST = 0.02  # of the prior, that a run with no data may be unable to reach
@@ -253,7 +253,7 @@ def _with_priors(model: "DatedModel", priors: dict[str, Any]) -> "DatedModel":
     free = model.free.with_priors(**{key: prior for key, prior in priors.items() if key not in own})
     return DatedModel(free, model.trees, model.timing, model.name, kept | own)
 
-# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #9eb2bf52
+# %% ../../../../nbs/phylo/topologies/dated/13_dated_model.ipynb #f0fea558
 class DatedModel(StatisticalModel):
     """A substitution model with a clock and a tree prior. Make one with `model`.
 
@@ -329,7 +329,7 @@ class DatedModel(StatisticalModel):
             raise ModselError(
                 f"'{self.name}' has its own estimator. Only `Automatic(budget=..., seconds=...)` sets its limits."
             )
-        check_size(self.free)
+        check_size(self.free.parts)
         return replace(_evidence(self.integrand(), method, se, rng, progress), model=self)
 
     @cached_property
