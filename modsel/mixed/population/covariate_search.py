@@ -118,7 +118,7 @@ def _merit(by: str, criterion: str, small: Any, large: Any, level: float) -> tup
     merit = np.log(level) - log_p if by == "lrt" else large_score - small_score
     return merit, np.exp(log_p)
 
-# %% ../../../nbs/mixed/population/21_covariate_search.ipynb #f2fac478
+# %% ../../../nbs/mixed/population/21_covariate_search.ipynb #1df51649
 def _entry(scorer: Scorer, row: NDArray) -> Any:
     "The entry of a `row` that has been scored."
     return scorer.entries[row.tobytes()]
@@ -137,7 +137,7 @@ def _round(space: EffectSubsets, scorer: Scorer, current: NDArray, action: str, 
         tried.append((space.lattice.chosen(move)[0], p, merit if action == "add" else -merit))
     return tried
 
-
+# %% ../../../nbs/mixed/population/21_covariate_search.ipynb #c55f112e
 def _stepwise(space: EffectSubsets, scorer: Scorer, by: str, add: float, keep: float) -> tuple[NDArray, pd.DataFrame]:
     "The model at which the steps end, and all that they considered."
     current, steps = space.lattice.always, []

@@ -69,13 +69,16 @@ def _own_effects(old: Integrand, new: Integrand) -> tuple[NDArray, NDArray]:
     effects[subjects < 0] = -1
     return subjects, effects
 
-# %% ../../../nbs/mixed/population/20_population_predictions.ipynb #2e0bc89c
+# %% ../../../nbs/mixed/population/20_population_predictions.ipynb #f7ebaea4
 def _free_slope(here: NDArray, low: NDArray, high: NDArray) -> NDArray:
     "g′ at `here`, for the bounds `low` and `high`."
     slope = 1 / (here - low) + 1 / (high - here)
     slope[np.isinf(low) & np.isfinite(high)] *= -1  # g is log(high - θ)
     slope[np.isinf(low) & np.isinf(high)] = 1
     return slope
+
+# %% ../../../nbs/mixed/population/20_population_predictions.ipynb #82b13581
+DRAWS = 2000  # so that an end of a 95% interval errs by about 3% of its distance from the centre
 
 
 @np.errstate(all="ignore")
@@ -97,9 +100,6 @@ def wald_draws(
     rows = np.tile(estimates, (count, 1))
     rows[:, uncertain] = np.where(np.isin(uncertain, parameters.sds), as_variances, within_bounds)
     return parameters.pack(dict(zip(parameters.names, rows.T, strict=True)))
-
-# %% ../../../nbs/mixed/population/20_population_predictions.ipynb #1d5434b5
-DRAWS = 2000  # so that an end of a 95% interval errs by about 3% of its distance from the centre
 
 
 def _draw_values(fit: Any, rng: Generator) -> NDArray:
