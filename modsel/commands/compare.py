@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['find_models', 'compare_command']
 
-# %% ../../nbs/commands/01_compare.ipynb #f66dda7c
+# %% ../../nbs/commands/01_compare.ipynb #11ecbdf6
 import os
 import runpy
 import sys
@@ -17,7 +17,7 @@ from typing import Any
 
 import click
 
-from .output import Output, UserPath, check_failures, comparing, progress_bar, se_option
+from .output import Output, UserPath, check_failures, comparing, keep_option, progress_bar, se_option
 from ..verbs import compare
 from ..core.base.errors import ModselError
 from ..core.model.protocol import StatisticalModel
@@ -94,7 +94,7 @@ def find_models(
         )
     return list(found.values())
 
-# %% ../../nbs/commands/01_compare.ipynb #95350cce
+# %% ../../nbs/commands/01_compare.ipynb #b372d889
 @click.command("compare")
 @click.argument("file", type=UserPath(exists=True, dir_okay=False))
 @click.option(
@@ -104,9 +104,7 @@ def find_models(
 )
 @click.option("--evidence/--no-evidence", default=True, help="Work out the evidence, or only AIC, AICc and BIC.")
 @se_option
-@click.option(
-    "--keep", type=UserPath(file_okay=False), metavar="DIR", help="Keep each finished model here, and resume from it."
-)
+@keep_option("model")
 @click.option(
     "--same-data", is_flag=True, help="Vouch that all models are of the same data, where that cannot be seen."
 )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['mixed_command']
 
-# %% ../../nbs/commands/04_mixed.ipynb #be353a66
+# %% ../../nbs/commands/04_mixed.ipynb #95bc8286
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from .output import Output, UserPath, check_failures, comparing, option_group, progress_bar
-from .output import se_option, unused
+from .output import keep_option, se_option, unused
 from ..core.base.errors import ModselError
 from ..core.compare.inclusion import SubsetComparison
 from ..core.compare.subsets import Subsets
@@ -116,7 +116,7 @@ def _codes(given: tuple[str, ...]) -> list[float] | None:
     except ValueError:
         raise click.UsageError(f"--missing takes a number or none, not {' '.join(given)!r}.") from None
 
-# %% ../../nbs/commands/04_mixed.ipynb #16030927
+# %% ../../nbs/commands/04_mixed.ipynb #ed63ddd4
 _scoring_options = option_group(
     click.option("--weights", metavar="COLUMN", help="Weights as in lme4, or the trials of a binomial share."),
     click.option(
@@ -133,12 +133,7 @@ _scoring_options = option_group(
         type=click.Choice(list(CRITERIA), case_sensitive=False),
         help="Rank by this. [default: the evidence if it is worked out, else BIC]",
     ),
-    click.option(
-        "--keep",
-        type=UserPath(file_okay=False),
-        metavar="DIR",
-        help="Keep each finished model here, and resume from it.",
-    ),
+    keep_option("model"),
 )
 
 # %% ../../nbs/commands/04_mixed.ipynb #0e8d2d14

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['phylo_command']
 
-# %% ../../nbs/commands/02_phylo.ipynb #202fea74
+# %% ../../nbs/commands/02_phylo.ipynb #9efe1fa1
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import click
 
 from .clocks import CLOCK_FILES, ClockQuestion, dating
 from .output import Output, UserPath, check_failures, comparing, option_group, progress_bar
-from .output import se_option, unused
+from .output import keep_option, se_option, unused
 from .topologies import CONSENSUS_FILES, Question, asking
 from ..core.base.errors import ModselError
 from ..core.base.text import CRITERIA
@@ -115,7 +115,7 @@ def _rank_arguments(branch_prior: str, **options: Any) -> dict[str, Any]:
         options["keep"] = None
     return options
 
-# %% ../../nbs/commands/02_phylo.ipynb #1249a7bf
+# %% ../../nbs/commands/02_phylo.ipynb #b97c7c65
 _file_options = option_group(
     click.option(
         "--kind", type=click.Choice(["dna", "protein"], case_sensitive=False), help="If the file does not show it."
@@ -126,12 +126,7 @@ _file_options = option_group(
         metavar="FOLDER",
         help="Write the fitted tree, its picture, and the alignment as FASTA and for MrBayes, to this folder.",
     ),
-    click.option(
-        "--keep",
-        type=UserPath(file_okay=False),
-        metavar="DIR",
-        help="Keep each finished evidence here, and resume from it.",
-    ),
+    keep_option("evidence"),
 )
 
 
