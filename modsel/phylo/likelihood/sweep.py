@@ -102,16 +102,8 @@ class Scratch(NamedTuple):
     checkpoints: NDArray  # [slot, segment, height]: the stack at the start of each segment
     adjoints: NDArray  # [slot, height]: the stacks of the way down
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #aa811fea
-def _into_sweep(call: Any, caller: Any, callee: Any) -> bool:
-    "Whether to inline a `call` now. One that must wait is asked about again, once its `caller` is part of `sweep`."
-    return caller.func_id.func_name == "sweep"
-
-
-_inlined = njit(inline=_into_sweep)
-
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #7cbb6aba
-@_inlined
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #b81dc791
+@njit(inline="always")
 def _rescale(S: int, partial: NDArray) -> tuple:
     "Divide `partial` by the power of two below its sum. Returns that power, and the factor."
     size = fill(TINY)
@@ -124,7 +116,7 @@ def _rescale(S: int, partial: NDArray) -> tuple:
     return shift, factor
 
 
-@_inlined
+@njit(inline="always")
 def _push(S: int, P: NDArray, branch: int, partial: NDArray, stack: NDArray, row: int) -> None:
     "Write the message `P[branch] @ partial` on the stack from `row` on. With no branch it is `partial` itself."
     for i in range(S):
@@ -135,8 +127,8 @@ def _push(S: int, P: NDArray, branch: int, partial: NDArray, stack: NDArray, row
                 message = message + P[branch, i, j] * load(partial, j)
         store(stack, row + i, message)
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #b2059dc9
-@_inlined
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #41b3b100
+@njit(inline="always")
 def _up(S: int, steps: NDArray, masks: NDArray, P: NDArray, scratch: Scratch, at: int, taped: bool) -> tuple:
     "Take `steps` for one block and category. Returns the power of two that they took out, and the new `at`."
     partial, stack, tape = scratch.node, scratch.stack, scratch.tape
@@ -162,12 +154,12 @@ def _up(S: int, steps: NDArray, masks: NDArray, P: NDArray, scratch: Scratch, at
         _push(S, P, steps[step, BRANCH], partial, stack, left)
     return power, at
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #19d7e494
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #b4d31b92
 _ZERO_POWER = -1023.0  # what `exponent` gives for zero, and what `two_to` turns into zero
 _FAR = 1e9  # more powers of two than any tree loses
 
 
-@_inlined
+@njit(inline="always")
 def _mix(categories: int, invariable: Any, totals: NDArray, scales: NDArray) -> tuple:
     "The likelihood of a block, as digits and a power of two. Each category's power in `scales` becomes its factor."
     top = exponent(invariable)
@@ -182,8 +174,8 @@ def _mix(categories: int, invariable: Any, totals: NDArray, scales: NDArray) -> 
         digits = digits + factor * load(totals, category)
     return digits, top
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #ca9e7ee3
-@_inlined
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #34ca5a44
+@njit(inline="always")
 def _partial_adjoint(S: int, P: NDArray, branch: int, m_bar: NDArray, j: int) -> Any:
     "Entry `j` of `P[branch].T @ m_bar`, or with no branch of `m_bar` itself."
     L_bar = load(m_bar, j)
@@ -194,7 +186,7 @@ def _partial_adjoint(S: int, P: NDArray, branch: int, m_bar: NDArray, j: int) ->
     return L_bar
 
 
-@_inlined
+@njit(inline="always")
 def _down(
     S: int, steps: NDArray, masks: NDArray, P: NDArray, scratch: Scratch, base: int, at: int, P_bar: NDArray
 ) -> int:
@@ -223,11 +215,11 @@ def _down(
                     add_to(P_bar, (branch * S + j) * S + i, load(m_bar, i) * partial)
     return at
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #8c8fac33
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #8f58e918
 _NEGLIGIBLE = 1e-100  # a category so far below the others counts as zero: arithmetic on the tiniest floats is very slow
 
 
-@_inlined
+@njit(inline="always")
 def _start_down(
     S: int, counts: Any, digits: Any, roots: NDArray, scratch: Scratch, base: int, height: int, by_root: NDArray
 ) -> None:
@@ -239,8 +231,8 @@ def _start_down(
             add_to(by_root, category * S + i, total_bar * load(scratch.at_root, category * S + i))
             store(scratch.adjoints, base + category * height + i, total_bar * roots[category, i])
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #18ee759b
-@_inlined
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #2abfe5d7
+@njit(inline="always")
 def _to_root(
     inputs: Inputs, plan: Plan, scratch: Scratch, draw: int, block: int, category: int, slot: int, at: int
 ) -> int:
@@ -263,8 +255,8 @@ def _to_root(
     store(scratch.scales, category, power)
     return at
 
-# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #f05afee3
-@_inlined
+# %% ../../../nbs/phylo/likelihood/02_sweep.ipynb #c0616810
+@njit(inline="always")
 def _to_tips(
     inputs: Inputs, plan: Plan, scratch: Scratch, draw: int, first: int, end: int, at: int, by_transition: NDArray
 ) -> None:
