@@ -5,6 +5,7 @@ import html
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -244,6 +245,29 @@ def test_data_from_memory_are_owned_up_to(study):
         "data = ...", f"import pandas; data = pandas.read_csv({str(study / 'my sleep.csv')!r})"
     )
     assert numbers(again(code)) == numbers(found.to_json())
+
+
+@pytest.mark.parametrize("edit", ["table['TIME'] *= 24", "table['late'] = table.TIME > 4", "table.iloc[0, 2] += 1"])
+def test_a_study_that_was_edited_is_no_longer_its_file(edit, study):
+    data = mixed.read_data(study / "my sleep.csv", id="Subject", time="Days", dv="Reaction")
+    line = runpy.run_path(str(study / "growth.py"))["line"]
+
+    def recipe():
+        return ms.fit(line(data)).recipe
+
+    assert not recipe().gaps and "my sleep.csv" in recipe().files
+    exec(edit, dict(table=data.table))
+    assert "a DataFrame of 60 rows" in recipe().gaps[0] and "my sleep.csv" not in recipe().files
+
+
+def test_an_edited_date_is_repeated(study):
+    flu = phylo.read_alignment(study / "flu.fasta")
+    dates = phylo.read_dates(study / "dates.csv", flu)
+    dates.by_name["middle"] = 2005.5
+    fit = ms.fit(phylo.model("JC", flu, clock="strict", outgroup=["early"], dates=dates))
+    with chdir(study):
+        exec(fit.recipe.code, variables := {})
+    assert variables["result"].loglik == fit.loglik
 
 
 def test_other_packages_models_are_described_and_owned_up_to(study):

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['NO_TIME', 'TIME_DECIMALS', 'UNNAMED', 'Data', 'read_data', 'read_new']
 
-# %% ../../../nbs/mixed/read/02_datasets.ipynb #4dddcf3c
+# %% ../../../nbs/mixed/read/02_datasets.ipynb #bae189f3
+import hashlib
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -56,7 +57,7 @@ def _observed_at(data: "Data", times: NDArray, endpoint: Any) -> "Data":
     order = np.lexsort([np.concatenate([np.arange(len(table)), positions]), subject])
     return Data(joined.iloc[order], subject[order], data.notes)
 
-# %% ../../../nbs/mixed/read/02_datasets.ipynb #4eb352ce
+# %% ../../../nbs/mixed/read/02_datasets.ipynb #fb6e9a77
 @dataclass(frozen=True, repr=False, eq=False)
 class Data:
     """A checked study, as `read_data` makes it.
@@ -126,6 +127,11 @@ class Data:
             The DVID, or else the CMT, of the new observations. By default it is that of the first old one.
         """
         return _observed_at(self, np.sort(np.asarray(times, float).ravel()), endpoint)
+
+    def editable_contents(self) -> str:
+        "A digest of the table, by which a recipe notices that it was edited."
+        rows = pd.util.hash_pandas_object(self.table, categorize=False).to_numpy()
+        return hashlib.sha256(repr(list(self.table)).encode() + rows.tobytes()).hexdigest()
 
     def __repr__(self) -> str:
         doses = int((self.table.EVID.isin([1, 4]) * (1 + self.table.ADDL)).sum()) if self.dosed else 0

@@ -23,7 +23,7 @@ from ...core.model.calls import recorded
 from .alignment import Alignment, listing, name_key
 from .nexus import CALIBRATION, QUOTED, commands, is_nexus, set_key, words
 
-# %% ../../../nbs/phylo/read/05_dates.ipynb #67bfd1b0
+# %% ../../../nbs/phylo/read/05_dates.ipynb #d3fad0bb
 @dataclass(frozen=True, repr=False, eq=False)
 class Dates(Mapping[str, float]):
     """The date of each taxon, as a mapping. Later is larger. Make one with `read_dates` or `dates_from_names`.
@@ -47,6 +47,10 @@ class Dates(Mapping[str, float]):
 
     def __len__(self) -> int:
         return len(self.by_name)
+
+    def editable_contents(self) -> str:
+        "The dates as text, by which a recipe notices that one was edited."
+        return repr(self.by_name)
 
     def __repr__(self) -> str:
         return "\n".join([f"The dates of {len(self)} taxa", *self.notes])
