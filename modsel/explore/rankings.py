@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['File', 'Request', 'short_digest', 'key_of', 'Ranking', 'rank']
 
-# %% ../../nbs/explore/33_rankings.ipynb #269bbd2a
+# %% ../../nbs/explore/33_rankings.ipynb #6a6bf201
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,23 +51,23 @@ def key_of(
     settings = in_force(request["settings"], "table" in files)
     return short_digest(json.dumps([files, settings, seed, __version__], sort_keys=True).encode())
 
-# %% ../../nbs/explore/33_rankings.ipynb #6b1c7942
+# %% ../../nbs/explore/33_rankings.ipynb #58563b66
 @contextmanager
 def _blaming(number: int, formula: str, table: File) -> Iterator[None]:
     "Say whether a refusal is about this `formula`, or about the `table`."
     from modsel.mixed.formulas.notation import parse, read_formula
 
     try:
-        read_formula(formula, ["."])
+        read_formula(formula, ["."])  # any list of columns will do, so that a `.` in the formula stands for something
     except ModselError as error:
         raise ModselError(f"Line {number} of the formulas: {error}") from None
     try:
         yield
     except ModselError as error:
         columns = {name for preview in table["previews"] if preview["rows"] for name in preview["rows"][0]}
-        unknown = [name for name in parse(formula).names if name not in columns and name in str(error) and name != "."]
+        lacking = set(parse(formula).names) - columns - {"."}
         why = str(error).removeprefix(f"{table['name']}: ")
-        if columns and unknown:
+        if columns and any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", why) for name in lacking):
             raise ModselError(f"Line {number} of the formulas: {why}") from None
         raise ModselError(f"{table['name']}, as it is read for '{formula}': {why}") from None
 

@@ -54,7 +54,7 @@ def _on_one_thread(function: Callable[[Any], Any], item: Any) -> Any:
     with one_thread():
         return function(item)
 
-# %% ../../../nbs/core/base/03_workers.ipynb #49b7770f
+# %% ../../../nbs/core/base/03_workers.ipynb #668ab7e8
 class NoWorkers(Exception):
     "Raised when the work must be done in the caller's process. Its message is the note that says why."
 
@@ -73,7 +73,7 @@ def _on_workers(function: Callable[[Any], Any], items: Iterable[Any], n_jobs: in
     parallel = Parallel(n_jobs, return_as="generator" if ordered else "generator_unordered")
     try:
         yield from parallel(delayed(_on_one_thread)(function, item) for item in items)
-    except TerminatedWorkerError:  # what killed a worker would kill the caller too
+    except TerminatedWorkerError:  # what killed a worker might kill the caller too, so it must not try again
         raise
     except (PicklingError, BrokenExecutor) as error:
         raise NoWorkers(CANNOT_TRAVEL) from error
@@ -94,7 +94,7 @@ def spread(
         return (_on_one_thread(function, item) for item in items)
     return _on_workers(function, items, n_jobs, ordered)
 
-# %% ../../../nbs/core/base/03_workers.ipynb #6e21c5f0
+# %% ../../../nbs/core/base/03_workers.ipynb #53ed30db
 WORKERS_DIFFER = (
     "The model behaved differently on a worker, which imports your modules for itself, so it was run in this process. "
     "For workers to help, pass settings to the likelihood as values, and restart Python after editing a module."
@@ -102,5 +102,5 @@ WORKERS_DIFFER = (
 
 
 def alike(a: NDArray, b: NDArray) -> bool:
-    "Whether two evaluations agree, but for the rounding that the size of a batch can change."
+    "Whether two evaluations agree, but for rounding, which can change with the number of draws in one call."
     return a.shape == b.shape and bool(np.allclose(a, b, rtol=1e-10, atol=1e-9, equal_nan=True))

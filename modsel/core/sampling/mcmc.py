@@ -83,11 +83,12 @@ def _nudged(rng: Generator, proposals: Sequence[Proposal], fold: NDArray, x: NDA
         moved[rows] = crank_nicolson(proposals[index], rng, x[rows], steps[rows])
     return moved
 
-# %% ../../../nbs/core/sampling/01_mcmc.ipynb #60d3e2bb
+# %% ../../../nbs/core/sampling/01_mcmc.ipynb #8a22aa5b
 _GOOD_JUMPS, _FAIR_JUMPS = 0.6, 0.05  # shares accepted, above which jumps get three turns in four, and two
 _TURNS = (3, 0, 2, 1)  # the order in which the steps of a cycle go over to jumps, so that the kinds alternate
 _ACCEPTANCE = 0.35  # that small moves are tuned to. Efficiency is flat from about 0.2 to 0.5
 _LONGEST_STEP = 0.9  # a step of 1 would be a jump
+_GAIN = 3  # with no move accepted, the next are a third as long. Hundreds of chains measure the share well enough
 
 
 def _is_jump(step: int, jump_rate: float) -> bool:
@@ -98,7 +99,7 @@ def _is_jump(step: int, jump_rate: float) -> bool:
 
 def _tuned(step_size: float, accepted: float) -> float:
     "The next size of the small moves, if the share `accepted` of the last ones was."
-    return min(_LONGEST_STEP, step_size * np.exp(3 * (accepted - _ACCEPTANCE)))
+    return min(_LONGEST_STEP, step_size * np.exp(_GAIN * (accepted - _ACCEPTANCE)))
 
 # %% ../../../nbs/core/sampling/01_mcmc.ipynb #9cf25104
 MEMORY = 0.5  # the rank correlation with its start at which a chain counts as having moved on

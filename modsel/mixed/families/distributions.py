@@ -142,7 +142,7 @@ def positive(value: ArrayLike) -> NDArray:
     "`value`, or NaN where it is not above zero, which makes the likelihood impossible there."
     return np.where(np.greater(value, 0), value, np.nan)
 
-# %% ../../../nbs/mixed/families/00_distributions.ipynb #0218e483
+# %% ../../../nbs/mixed/families/00_distributions.ipynb #09187272
 Features = list[tuple[Any, Any]]
 FAMILIES: dict[str, type["Distribution"]] = {}  # by the names that a formula takes
 
@@ -155,7 +155,7 @@ class Distribution:
     """
 
     prediction: NDArray  # the typical value
-    support = "any number"
+    support = "a number that is not censored"  # for a refusal, in the words of `allows`
     discrete = True  # whether `logpdf` is a probability, and not a density
     links: ClassVar[dict[str, Any]]  # that a formula may use; the first is the default
     dispersion: ClassVar[str | None] = None  # a formula's name for the positive parameter that follows the mean
@@ -173,7 +173,7 @@ class Distribution:
         return 0.0
 
     def logpdf(self, y: NDArray, censored: NDArray | None = None, limit: NDArray | None = None) -> NDArray:
-        "The log density, or log probability, of `y`."
+        "The log density, or log probability, of `y`. A family that allows `censored` values and their `limit` extends this."
         return self.kernel(y) + self.constant(y)
 
     def features(self, y: NDArray, censored: NDArray | None = None, limit: NDArray | None = None) -> Features:
@@ -193,8 +193,9 @@ class Distribution:
         raise NotImplementedError
 
     def allows(self, y: NDArray, censored: NDArray) -> NDArray:
-        "Which values could be observed at all."
-        return np.ones(y.shape, bool)
+        "Which values could be observed at all. A censored one needs a family that has a `logpdf` of its own."
+        reads_censoring = type(self).logpdf is not Distribution.logpdf
+        return np.ones(y.shape, bool) & (reads_censoring | (censored == 0))
 
     def nonmem_constant(self, y: NDArray) -> Any:
         "The part of an uncensored observation's -2 ln L that NONMEM leaves out of its objective."
@@ -202,7 +203,7 @@ class Distribution:
 
     @classmethod
     def of_formula(cls, mean: Mean, own: NDArray, size: Any) -> "Distribution":
-        "The distribution at a formula's `mean`. `own` has a column for each other parameter, and `size` is the trials or weights."
+        "The distribution at a formula's `mean`. `own` is its other parameters, as [draw, parameter], and `size` is the trials or weights."
         others = [own] if cls.dispersion else []
         return cls(mean, *others)  # type: ignore[call-arg]
 

@@ -28,7 +28,7 @@ from .peak_summary import summarize
 from ..population.subject_integrals import LaplaceI, Quadrature, Rule
 from ..shared.mixed_fit import ACCURATE, MixedFit
 
-# %% ../../../nbs/mixed/formulas/12b_formula_fit.ipynb #8e3b9d0d
+# %% ../../../nbs/mixed/formulas/12b_formula_fit.ipynb #6254b660
 _SECOND_SPREAD, _WIDER_SPREADS = 0.3, (0.2, 2.0)  # of the random effects at the start, as multiples of the usual
 _SAME_PEAK = 1e-4  # a smaller gain in ln L is not another peak
 
@@ -74,7 +74,7 @@ class FormulaMaxima:
         best = max(map(self.search, _WIDER_SPREADS), key=_merit)
         if not best.converged or best.loglik < self.first.loglik + _SAME_PEAK:
             return self.accurate
-        return best if self.exact else accurate_optimum(self.coordinates, best)
+        return best if self.exact else max(self.accurate, accurate_optimum(self.coordinates, best), key=_merit)
 
 # %% ../../../nbs/mixed/formulas/12b_formula_fit.ipynb #735ea121
 def _shares(

@@ -21,7 +21,7 @@ from .arguments import Batch, Named, Records, Study
 from ..read.datasets import Data
 from ..read.places import find_column
 
-# %% ../../../nbs/mixed/population/21_covariates.ipynb #dd11058e
+# %% ../../../nbs/mixed/population/21_covariates.ipynb #7e50ec2b
 def _shifted(value: Any, shift: Any, low: float, high: float) -> Any:
     "g⁻¹(g(`value`) + `shift`), for a parameter between `low` and `high`."
     if np.isfinite(low) and np.isfinite(high):
@@ -40,7 +40,7 @@ class _CovariateEffect:
     parameter: str
     covariate: str
     form: str
-    reference: Any  # the median, or the level that this term is for
+    reference: Any  # the median. Or the level that this term is for, which is never the baseline
     bounds: tuple[float, float]
 
     def distance(self, x: Any) -> Any:

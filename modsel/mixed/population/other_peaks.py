@@ -161,15 +161,16 @@ def _twins(curve: _TypicalCurve) -> list[NDArray]:
             allowed = min(allowed, 10 * misfit + RIDGE * variation)
     return list(curve.rows(solutions))[1:]
 
-# %% ../../../nbs/mixed/population/14_other_peaks.ipynb #be35cd66
+# %% ../../../nbs/mixed/population/14_other_peaks.ipynb #a242b665
 SPARE_VARIANCE = 0.01  # of each starting variance, added so that none begins at zero
 
 
 def _carried(curve: _TypicalCurve, twin: NDArray, z: NDArray) -> tuple[NDArray, NDArray]:
     "`twin` with the variances that spread its curve as the estimates' is spread, and the subjects' peaks `z` there."
     parameters, q = curve.integrand.parameters, curve.integrand.q
-    sds, both = parameters.pack({})[parameters.sds], np.array([curve.values, twin])
-    both[:, parameters.sds], both[:, list(parameters.pairs)] = sds, 0  # so that each z moves one effect
+    sds = parameters.pack({})[parameters.sds]  # the effects' standard deviations, as the model starts them
+    both = np.array([curve.values, twin])
+    both[:, parameters.sds], both[:, list(parameters.pairs)] = sds, 0  # no correlations, so each z moves one effect
     staircase = STEP * np.tri(q + 1, q, -1)  # each point is one step from the last, along the next effect
     old, new = (np.nan_to_num(np.diff(curve(row[None], staircase), axis=0).T) for row in both)
     T = sds[:, None] * np.linalg.lstsq(new, old, rcond=STEP)[0] / sds

@@ -134,9 +134,9 @@ def _plain(column: pd.Series, decimal: str) -> pd.Series:
     text = column if kind == "string" else column.map(lambda value: as_text(value, decimal), na_action="ignore")
     return text.map({one: unicodedata.normalize("NFC", one.strip()) for one in text.dropna().unique()}).astype(object)
 
-# %% ../../../nbs/mixed/read/00_study_tables.ipynb #cdce13c1
+# %% ../../../nbs/mixed/read/00_study_tables.ipynb #4afb5502
 def _is_numbers(column: pd.Series) -> bool:
-    "Whether most of the text in `column` spells numbers, or it is all dots."
+    "Whether at least half of the text in `column` spells numbers, or it is all dots."
     text = column.dropna().drop_duplicates()
     return 2 * has_number(text.to_frame()).to_numpy().sum() >= text.ne(".").sum()
 
@@ -192,7 +192,7 @@ def _among(table: pd.DataFrame, names: Collection[str]) -> list[str]:
     loose = {name.upper() for name in names if name not in table}
     return [name for name in table if name in names or loose & {name.upper(), split_unit(name)[0]}]
 
-# %% ../../../nbs/mixed/read/00_study_tables.ipynb #572fe919
+# %% ../../../nbs/mixed/read/00_study_tables.ipynb #b9cdd405
 def read_table(
     source: Source,  # The path of a text file or an .xlsx workbook, or a DataFrame
     wanted: Collection[str],  # Names by which to know the header
@@ -227,6 +227,6 @@ def read_table(
     for name in table.columns.difference(labels, sort=False):
         if split_unit(name)[0] != "TIME":
             table[name] = mask_codes(table[name], missing, notes if name in used else [])
-    if missing is not None:  # by which new rows are read
+    if missing is not None:  # so that the rows for a prediction are later read with the same codes
         table.attrs["missing"] = tuple(missing)
     return table, notes

@@ -155,7 +155,7 @@ class _ClockParameters:
         by_factor = self.shape.by_log_factor(factors, rest.pop("branch_lengths")) / factors
         return {"root_age": by_factor[:, 0], "relative_ages": by_factor[:, 1:]} | rest
 
-# %% ../../../nbs/phylo/topologies/05_clock.ipynb #777181c2
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #aca31dbe
 _SHORTEST = 1e-14  # is added to each length, since a branch of 0 can make a site impossible
 _LOWEST_ROOT = 1e-4  # to start from, even if the sequences are identical
 _MARGINS = (0.02, 0.2)  # on a bound the slope is zero, so the search starts inside
@@ -182,6 +182,7 @@ def _maximum(free: TreeModel, shape: Chronogram) -> TreeMaximum:
     for margin in _MARGINS:
         angles = np.arcsin(np.sqrt(nearest[1:].clip(margin, 1 - margin)))
         x = np.r_[np.log(max(nearest[0], _LOWEST_ROOT)), angles, np.maximum(rest.pack(unbound), margin)]
+        # A first guess of the curvature, which grows with the number of sites. The search corrects it.
         inverse = InverseHessian.from_diagonal(np.full(len(x), 1 / (1 + likelihood.sizes.sum() / 5)))
         found.append(maximize(evaluate, evaluate(x), inverse, tolerance=1e-6))
     best = max(found, key=lambda one: one.point.value)
@@ -239,13 +240,13 @@ def root_age_prior(
     unit_length = shape.lengths(np.r_[1, forks / (forks + 1)]).sum()
     return scipy.stats.gamma(lengths.shape, scale=1 / (lengths.rate * unit_length))
 
-# %% ../../../nbs/phylo/topologies/05_clock.ipynb #4ce45682
+# %% ../../../nbs/phylo/topologies/05_clock.ipynb #10e753d8
 def _priors(free: TreeModel, shape: Chronogram, root_age: Any) -> dict[str, Any]:
     "Those of the ages, with the default for a `root_age` of None, and then those of the substitution model."
     if not isinstance(lengths := free.priors["branch_lengths"], CompoundDirichlet):
         raise ModselError(
             "Under a clock the branches are not independent, so `branch_lengths` takes only a `CompoundDirichlet`. "
-            "Give one of those, or a prior for `root_age`."
+            "Give one of those, or a prior for `root_age` in its place."
         )
     forks = shape.summed(np.ones(len(shape.above)))[1:]
     ages = {
