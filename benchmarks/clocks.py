@@ -1,6 +1,6 @@
 """The evidence of clocks and tree priors: its truth, its error, its cost beside BEAST, and the test for temporal signal.
 
-python benchmarks/clocks.py blank [TAXA] | hypotheses | simulations [DATA_SETS [KINDS]] | coverage [DATA_SETS [RATE_SD]]
+python benchmarks/clocks.py blank [TAXA] | hypotheses | simulations [DATA_SETS [KINDS [TAXA]]] | coverage [DATA_SETS [RATE_SD]]
 python benchmarks/clocks.py strict | relaxed  DENGUE [SEEDS [BEAST_RUNS]]
 python benchmarks/clocks.py yellow_fever YFV [CLOCKS [MODEL]]
 
@@ -29,7 +29,7 @@ RICH_PRIORS = PRIORS | {
 }
 STRONG = 3  # a log Bayes factor
 RATE = 0.001  # of the simulations
-FIRST_SEED = 20  # the default priors were chosen on the data sets of lower seeds
+FIRST_SEED = 100  # the default priors were chosen on the data sets of lower seeds
 
 
 def timed(model, se=0.1, seed=1):
@@ -168,13 +168,16 @@ def yellow_fever(path, clocks="strict,lognormal", substitution="JC"):
         print(found.checks, found.estimates, sep="\n", flush=True)
 
 
-def one_data_set(kind, seed):
+def one_data_set(kind, seed, taxa):
     "The log Bayes factor for the wrong answer, whether it is reliable, and whether the rate's and the root's intervals cover."
     rng = np.random.default_rng([seed, len(kind)])
-    alignment, dates, root = simulated(rng, 0.7 if kind == "relaxed" else 0.0)
+    alignment, dates, root = simulated(rng, 0.7 if kind == "relaxed" else 0.0, taxa)
     if kind == "shuffled":
         shuffled = dict(zip(dates, rng.permutation(list(dates.values())), strict=True))
         test = phylo.temporal_signal("JC", alignment, shuffled, seed=seed)
+        print(
+            f"the shuffle's correlation with the dates: {stats.pearsonr([*dates.values()], [*shuffled.values()])[0]:.2f}"
+        )
         return test.log_bf, test.reliable, np.nan, np.nan
     right, wrong = (
         ms.evidence(phylo.model("JC", alignment, phylo.AnyTree(), clock=clock, dates=dates), se=0.2, seed=seed)
@@ -188,12 +191,12 @@ def one_data_set(kind, seed):
     )
 
 
-def simulations(data_sets=20, kinds="shuffled,strict,relaxed"):
+def simulations(data_sets=20, kinds="shuffled,strict,relaxed", taxa=8):
     "How often the wrong answer has strong support, and how often the intervals cover."
     found = {kind: [] for kind in kinds.split(",")}
     for seed in range(FIRST_SEED, FIRST_SEED + int(data_sets)):
         for kind, rows in found.items():
-            rows.append(one_data_set(kind, seed))
+            rows.append(one_data_set(kind, seed, int(taxa)))
             print(kind, seed, np.round(rows[-1], 2), f"{time.process_time():.0f} s", flush=True)
     for kind, rows in found.items():
         against, reliable, rate, root = np.transpose(rows)

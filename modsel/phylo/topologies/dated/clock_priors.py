@@ -26,9 +26,9 @@ TREE_PRIORS = {
 }
 COLUMNS = ("rate", "rate_sd", "population_size", "growth_rate", "birth_rate")
 
-# %% ../../../../nbs/phylo/topologies/dated/03_clock_priors.ipynb #3947dc09
+# %% ../../../../nbs/phylo/topologies/dated/03_clock_priors.ipynb #b6daaa80
 _SCALED = {"population_size": 0.01, "growth_rate": 10.0, "birth_rate": 100.0}  # the medians of their scaled forms
-_RATE_SHAPE, _RATE_SCALE = 1 / 3, 0.2  # of the gamma on rate × span, which falls away where the sites saturate
+_RATE_SHAPE, _RATE_SCALE = 1 / 5, 0.25  # of the gamma on rate × span, which falls away where the sites saturate
 _RATE_SD_SCALE = 0.75  # of the half-normal
 CLOCK_KINDS = (*COLUMNS, *(f"scaled_{name}" for name in _SCALED))  # all that may be given a prior
 
