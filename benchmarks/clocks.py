@@ -168,6 +168,12 @@ def yellow_fever(path, clocks="strict,lognormal", substitution="JC"):
         print(found.checks, found.estimates, sep="\n", flush=True)
 
 
+def covers(found, root):
+    "Whether the 95% intervals of an evidence cover the true rate, and the true date of the `root`."
+    ends = found.estimates.loc[["rate", "root_date"]]
+    return ((ends.low < [RATE, root]) & (ends.high > [RATE, root])).to_numpy()
+
+
 def one_data_set(kind, seed, taxa):
     "The log Bayes factor for the wrong answer, whether it is reliable, and whether the rate's and the root's intervals cover."
     rng = np.random.default_rng([seed, len(kind)])
@@ -183,12 +189,7 @@ def one_data_set(kind, seed, taxa):
         ms.evidence(phylo.model("JC", alignment, phylo.AnyTree(), clock=clock, dates=dates), se=0.2, seed=seed)
         for clock in (("strict", "lognormal") if kind == "strict" else ("lognormal", "strict"))
     )
-    ends = right.estimates.loc[["rate", "root_date"]]
-    return (
-        wrong.log_z - right.log_z,
-        right.reliable and wrong.reliable,
-        *((ends.low < [RATE, root]) & (ends.high > [RATE, root])),
-    )
+    return wrong.log_z - right.log_z, right.reliable and wrong.reliable, *covers(right, root)
 
 
 def simulations(data_sets=20, kinds="shuffled,strict,relaxed", taxa=8):
@@ -212,8 +213,7 @@ def coverage(data_sets=40, rate_sd=0.7):
     for count, seed in enumerate(range(FIRST_SEED, FIRST_SEED + int(data_sets)), 1):
         alignment, dates, root = simulated(np.random.default_rng([seed, 0]), float(rate_sd))
         model = phylo.model("JC", alignment, phylo.AnyTree(), clock="lognormal", dates=dates)
-        ends = timed(model, 0.2, seed)[0].estimates.loc[["rate", "root_date"]]
-        covered += ((ends.low < [RATE, root]) & (ends.high > [RATE, root])).to_numpy()
+        covered += covers(timed(model, 0.2, seed)[0], root)
         print(f"of {count}, the rate's and the root's covered {covered}", flush=True)
 
 

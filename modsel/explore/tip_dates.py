@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['dated_tips']
 
-# %% ../../nbs/explore/22_tip_dates.ipynb #527f17a5
+# %% ../../nbs/explore/22_tip_dates.ipynb #e5c1c242
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +16,9 @@ from .. import phylo
 from ..core.optimize.maximum_likelihood import fit
 from ..core.plots import BLUE, GREY, ORANGE
 from .views import Explorer, Scene, label, panels, slider
+from ..phylo.topologies.root_to_tip import tips_below
 
-# %% ../../nbs/explore/22_tip_dates.ipynb #a393e275
+# %% ../../nbs/explore/22_tip_dates.ipynb #663dd5be
 _RATE, _LAST, _BEFORE = 0.001, 2020, 20  # the true rate, the last date, and the years from the root to the first
 _TREE = "(((a:{0},e:{4}):6,(c:{2},h:{7}):6):9,((b:{1},g:{6}):6,(d:{3},f:{5}):6):9);"  # its last forks are 5 years before that
 _SHUFFLES = 4
@@ -34,10 +35,7 @@ class _Experiment(NamedTuple):
 
 def _distances(fitted: Any) -> NDArray:
     "From the middle of the root's branch to each of the tips a to h of a `fitted` tree."
-    below = np.eye(fitted.n_branches + 1, 8)
-    for node, parent in enumerate(fitted.parents):
-        below[parent] += below[node]
-    below, side = below[:-1], np.isin(fitted.names, list("aech"))
+    below, side = tips_below(fitted), np.isin(fitted.names, list("aech"))
     # Seen from the root, a branch leads to the fewer tips. The root's own parts them four and four.
     leads_to = np.where(below.sum(axis=1, keepdims=True) > 4, 1 - below, below)
     leads_to[(below == side).all(axis=1) | (below != side).all(axis=1)] = 0.5
